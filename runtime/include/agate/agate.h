@@ -1,0 +1,202 @@
+/* libagate: runs a guest's PM4 command streams and RDNA shaders on Vulkan.
+ *
+ * A program makes a device, maps guest memory, submits PM4, waits, and reads a frame. Every
+ * function may be called from any thread. In option structs, zero is the default. */
+#ifndef AGATE_AGATE_H
+#define AGATE_AGATE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifndef AGATE_API
+#ifdef __GNUC__
+#define AGATE_API __attribute__((visibility("default")))
+#else
+#define AGATE_API
+#endif
+#endif
+
+/* The values are also the exit statuses of the `agate` program. */
+typedef enum agate_status {
+    AGATE_OK = 0,
+    AGATE_WRONG_RESULT = 1, /* A check failed, or a validation layer reported an error. */
+    AGATE_BAD_INPUT = 2,    /* Bad usage or input, no usable driver, or a layer did not load. */
+    AGATE_GUEST_FAULT = 3,  /* The guest faulted, or used something unsupported. */
+    AGATE_HANG = 4,         /* Work did not finish in time, or the device was lost. */
+} agate_status;
+
+/* Filled by a call that fails. Every call accepts NULL in its place. */
+typedef struct agate_error {
+    agate_status status;
+    char message[1024];
+} agate_error;
+
+/* ---- Devices ---- */
+
+typedef struct agate_device agate_device;
+
+typedef enum agate_memory_mode {
+    AGATE_MEMORY_AUTO,   /* Import on a shared-memory device, otherwise mirror. */
+    AGATE_MEMORY_IMPORT, /* The GPU works on the guest's own pages. */
+    AGATE_MEMORY_MIRROR, /* The GPU works on device-local copies. */
+} agate_memory_mode;
+
+enum agate_validation {
+    AGATE_VALIDATE_CORE = 1,
+    AGATE_VALIDATE_SYNC = 2,
+    AGATE_VALIDATE_GPU = 4,
+};
+
+typedef enum agate_log_level {
+    AGATE_LOG_ERROR,
+    AGATE_LOG_WARNING,
+    AGATE_LOG_TRACE,
+} agate_log_level;
+
+/* Strings are copied. */
+typedef struct agate_device_options {
+    const char *device; /* Part of a device's or driver's name, in any letter case. */
+    uint32_t validate;  /* agate_validation bits. */
+    agate_memory_mode memory;
+    bool exact;      /* The hardware's bits for NaNs and denormals, at a cost in speed. */
+    bool wide_lanes; /* Never narrow a wave to the subgroup. */
+    bool no_workarounds;
+    bool debug_info;        /* Guest disassembly in every module; implied by validation. */
+    bool trace;             /* Log every packet. */
+    double timeout_seconds; /* For each submit, not counting compilation. The default is 10. */
+    const char *cache_folder;   /* NULL keeps no shaders or pipelines on disk. */
+    const char *capture_path;   /* Records the guest's work to this file. */
+    const char *renderdoc_path; /* Has RenderDoc capture the Vulkan work to this file. */
+    /* Called from any thread. NULL prints to standard error. */
+    void (*log)(void *context, agate_log_level level, const char *message);
+    void *log_context;
+} agate_device_options;
+
+AGATE_API agate_status agate_device_create(const agate_device_options *options,
+                                           agate_device **device, agate_error *error);
+
+/* Waits for submitted work. After a hang it leaves the Vulkan device alone, since destroying that
+ * would block. Accepts NULL. */
+AGATE_API void agate_device_destroy(agate_device *device);
+
+/* The first failure of submitted work, else AGATE_WRONG_RESULT if validation has reported an error,
+ * else AGATE_OK. A device whose work has failed runs nothing more. */
+AGATE_API agate_status agate_device_status(agate_device *device, agate_error *error);
+
+/* The device and driver in words; valid for the device's life. */
+AGATE_API const char *agate_device_name(const agate_device *device);
+
+/* ---- Guest memory ---- */
+
+#define AGATE_PAGE_SIZE 4096u
+
+/* Physical guest memory: a sparse file whose pages may be mapped at any number of addresses. */
+typedef struct agate_memory agate_memory;
+
+enum agate_access {
+    AGATE_CPU_READ = 1,
+    AGATE_CPU_WRITE = 2,
+    AGATE_CPU_EXECUTE = 4,
+    AGATE_GPU_READ = 16,
+    AGATE_GPU_WRITE = 32,
+    AGATE_ACCESS_ALL = AGATE_CPU_READ | AGATE_CPU_WRITE | AGATE_GPU_READ | AGATE_GPU_WRITE,
+};
+
+/* `fd` is a memfd of at least `size` bytes, which is duplicated, or -1 for a new zero-filled one.
+ * Pages cost nothing until they are mapped and used. The memory lives as long as the device. */
+AGATE_API agate_status agate_memory_create(agate_device *device, int fd, uint64_t size,
+                                           agate_memory **memory, agate_error *error);
+
+/* Addresses, offsets and sizes are multiples of AGATE_PAGE_SIZE. */
+typedef struct agate_mapping {
+    agate_memory *memory;
+    uint64_t offset;
+    uint64_t address;
+    uint64_t size;
+    uint32_t access; /* agate_access bits. */
+    /* By default the pages also appear at `address` in this process, replacing what was there, so
+     * the caller must own that range. With this set the address exists for the GPU alone, and the
+     * CPU uses agate_read and agate_write. */
+    bool gpu_address_only;
+} agate_mapping;
+
+/* Replaces any mappings in the range. */
+AGATE_API agate_status agate_map(agate_device *device, const agate_mapping *mapping,
+                                 agate_error *error);
+
+/* The range may cover parts of mappings, and holes. In this process it stays reserved. */
+AGATE_API agate_status agate_unmap(agate_device *device, uint64_t address, uint64_t size,
+                                   agate_error *error);
+
+AGATE_API agate_status agate_protect(agate_device *device, uint64_t address, uint64_t size,
+                                     uint32_t access, agate_error *error);
+
+/* Copies at a guest address, seeing all that finished work has written, images included. */
+AGATE_API agate_status agate_read(agate_device *device, uint64_t address, void *bytes, size_t size,
+                                  agate_error *error);
+AGATE_API agate_status agate_write(agate_device *device, uint64_t address, const void *bytes,
+                                   size_t size, agate_error *error);
+
+/* ---- Queues ---- */
+
+typedef struct agate_queue agate_queue;
+
+typedef enum agate_queue_kind {
+    AGATE_QUEUE_GRAPHICS,
+    AGATE_QUEUE_COMPUTE,
+} agate_queue_kind;
+
+/* A queue has its own registers, which last from one submit to the next. It lives as long as the
+ * device. */
+AGATE_API agate_status agate_queue_create(agate_device *device, agate_queue_kind kind,
+                                          agate_queue **queue, agate_error *error);
+
+typedef struct agate_command_buffer {
+    uint64_t address;
+    uint32_t dwords;
+} agate_command_buffer;
+
+/* Callbacks run on the device's thread and must not wait for submitted work. They may use
+ * agate_read, agate_write, agate_read_frame and agate_submit. */
+typedef struct agate_submit_info {
+    const agate_command_buffer *buffers;
+    uint32_t buffer_count;
+    /* A RELEASE_MEM that asks for an interrupt has completed. */
+    void (*on_interrupt)(void *context, uint32_t context_id);
+    /* The submit has finished and the CPU can see its writes, or it has failed. */
+    void (*on_done)(void *context, agate_status status);
+    void *context;
+} agate_submit_info;
+
+/* Returns at once. `serial`, if not NULL, receives the submit's number on its queue, from 1. */
+AGATE_API agate_status agate_submit(agate_queue *queue, const agate_submit_info *info,
+                                    uint64_t *serial, agate_error *error);
+
+/* Blocks until that submit has finished or failed; the device's timeout bounds the wait. */
+AGATE_API agate_status agate_wait(agate_queue *queue, uint64_t serial, agate_error *error);
+
+/* ---- Frames ---- */
+
+typedef struct agate_frame {
+    uint64_t address;
+    uint32_t width;
+    uint32_t height;
+    uint32_t pitch;        /* In pixels, for a linear frame; 0 takes the hardware's alignment. */
+    uint32_t swizzle_mode; /* SW_MODE: 0 linear, 27 64KB_R_X. */
+} agate_frame;
+
+/* Copies a frame of 32-bit pixels as finished work left it, untiled but not converted, into
+ * `width * height * 4` bytes. */
+AGATE_API agate_status agate_read_frame(agate_device *device, const agate_frame *frame,
+                                        void *pixels, agate_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
