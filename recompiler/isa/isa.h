@@ -64,6 +64,18 @@ enum isa_flag {
     ISA_CALL = 8,        /* It leaves the return address in `dst`. */
     ISA_END = 16,        /* The wave ends. */
     ISA_PRIVILEGED = 32, /* It has no meaning in a user shader. */
+
+    /* The rest tell the decoder where operands are. */
+    ISA_ACCUMULATES = 1 << 6,   /* The destination is also src[2]. */
+    ISA_WRITES_EXEC = 1 << 7,   /* v_cmpx. */
+    ISA_SCALAR_RESULT = 1 << 8, /* The vector destination field names a scalar register. */
+    ISA_SHORT_ONLY = 1 << 9,    /* A VOP1 or VOP2 opcode with no VOP3 form. */
+    ISA_LITERAL_SRC0 = 1 << 10, /* That source is always the literal. */
+    ISA_LITERAL_SRC1 = 1 << 11,
+    ISA_LITERAL_SRC2 = 1 << 12,
+    ISA_ATOMIC = 1 << 13,      /* Not DS. It has a `dst` only with GLC. */
+    ISA_TWO_OFFSETS = 1 << 14, /* DS. */
+    ISA_SAMPLES = 1 << 15,     /* It takes a sampler. */
 };
 
 typedef struct isa_opcode_info {
@@ -78,6 +90,9 @@ typedef struct isa_opcode_info {
 
 extern const isa_opcode_info isa_opcodes[ISA_OPCODE_COUNT];
 
+/* How many registers an operand of that type takes. */
+unsigned isa_type_words(isa_type type, uint32_t wave_size);
+
 /* Operands use the hardware's 9-bit source numbering, destinations too. */
 enum {
     ISA_SGPR_COUNT = 106,
@@ -88,11 +103,16 @@ enum {
     ISA_NULL = 125,
     ISA_EXEC_LO = 126,
     ISA_EXEC_HI = 127,
+    ISA_INLINE_ZERO = 128,
+    ISA_INLINE_64 = 192,
+    ISA_INLINE_MINUS_16 = 208,
     ISA_SHARED_BASE = 235,
     ISA_SHARED_LIMIT = 236,
     ISA_PRIVATE_BASE = 237,
     ISA_PRIVATE_LIMIT = 238,
     ISA_POPS_EXITING_WAVE_ID = 239,
+    ISA_INLINE_HALF = 240,
+    ISA_INLINE_INVERSE_2PI = 248,
     ISA_VCCZ = 251,
     ISA_EXECZ = 252,
     ISA_SCC = 253,
@@ -178,7 +198,9 @@ typedef struct isa_instruction {
     };
 } isa_instruction;
 
-enum { ISA_MAX_WORDS = 5 };
+enum {
+    ISA_MAX_WORDS = 5
+};
 
 typedef enum isa_decode_status {
     ISA_DECODED,
@@ -188,7 +210,8 @@ typedef enum isa_decode_status {
 
 isa_decode_status isa_decode(const uint32_t *words, size_t count, isa_instruction *instruction);
 
-/* The bits of an inline constant or literal as an operand of that type; false for a register. */
+/* The bits of an inline constant or literal as an operand of that type; false for a register. A
+ * 16-bit or packed type gets all 32 bits that the hardware supplies, for op_sel to choose from. */
 bool isa_constant(const isa_instruction *instruction, unsigned operand, isa_type type,
                   uint64_t *bits);
 
