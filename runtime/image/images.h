@@ -1,0 +1,149 @@
+/* Guest images on the host: what draws and dispatches call.
+ *
+ * A guest image is tiled bytes in guest memory; its host twin is an uncompressed VkImage that is
+ * brought up to date before each use and written back when something else wants the bytes. Host
+ * images always stay in VK_IMAGE_LAYOUT_GENERAL.
+ *
+ * For each draw or dispatch, on the device's thread:
+ *
+ *   images_begin_work
+ *   images_bind, images_bind_colour_target, images_bind_depth_target, images_before_range ...
+ *   images_finish_work
+ *   bind the pipeline, both descriptor sets and the dynamic state; draw or dispatch
+ *
+ * Any of these calls may record copies and barriers, which ends the current rendering and disturbs
+ * what is bound. Hazards between uses of one host image are settled here. */
+#ifndef AGATE_IMAGE_IMAGES_H
+#define AGATE_IMAGE_IMAGES_H
+
+#include <vulkan/vulkan_core.h>
+
+#include "agate/agate.h"
+#include "agate/recompiler.h"
+
+struct images;
+
+agate_status images_create(agate_device *device, struct images **images, agate_error *error);
+
+/* The GPU must be idle. Accepts NULL. */
+void images_destroy(struct images *images);
+
+/* Set 0 of shader_abi.h. Both last as long as `images`. */
+VkDescriptorSetLayout images_heap_layout(const struct images *images);
+VkDescriptorSet images_heap_set(const struct images *images);
+
+/* ---- Descriptors ---- */
+
+/* `border_colours` is the guest's table: TA_BC_BASE_ADDR, or TA_CS_BC_BASE_ADDR, as an address. */
+void images_begin_work(struct images *images, uint64_t border_colours);
+
+/* Takes an image or sampler from agate_shader_predict. Stores its index in `slots[resource->slot]`,
+ * or, with AGATE_NO_SLOT, enters it in this work's descriptor table. */
+agate_status images_bind(struct images *images, const agate_resource *resource, uint32_t *slots,
+                         agate_error *error);
+
+/* For the blocks of this work. */
+struct descriptor_table {
+    uint64_t address;
+    uint32_t mask;
+};
+
+agate_status images_finish_work(struct images *images, struct descriptor_table *table,
+                                agate_error *error);
+
+/* ---- Targets ---- */
+
+/* CB_COLORn_*. Addresses are in bytes, with their _EXT registers joined in. */
+struct colour_registers {
+    uint64_t base;
+    uint64_t cmask;
+    uint64_t dcc;
+    uint32_t view;
+    uint32_t info;
+    uint32_t attrib;
+    uint32_t attrib2;
+    uint32_t attrib3;
+    uint32_t clear_words[2];
+};
+
+/* DB_*. Addresses are in bytes, with their _HI registers joined in. */
+struct depth_registers {
+    uint64_t z_base; /* The READ bases. */
+    uint64_t stencil_base;
+    uint64_t htile;
+    uint32_t z_info;
+    uint32_t stencil_info;
+    uint32_t view;
+    uint32_t size_xy;
+    uint32_t depth_clear;
+    uint32_t stencil_clear;
+};
+
+struct target_view {
+    VkImageView view; /* A 2D array of one level. VK_NULL_HANDLE: the registers bind nothing. */
+    VkFormat format;
+    VkImageAspectFlags aspects;
+    /* The host's count, which is above the guest's where the host lacks that one. The host samples
+     * from `guest_samples` on must then be masked off. */
+    VkSampleCountFlagBits samples;
+    uint32_t guest_samples;
+    uint32_t width;
+    uint32_t height;
+    uint32_t layers;
+    /* Colour only. Attachment component i takes exported component `swizzle[i]`, and likewise that
+     * bit of the write mask and that blend constant. Where `swizzle[3]` is not 3, the exported
+     * alpha is stored in another component, or nowhere. */
+    uint8_t swizzle[4];
+    uint8_t components; /* How many the attachment has. */
+    agate_numeric numeric;
+    bool blendable;
+};
+
+agate_status images_bind_colour_target(struct images *images,
+                                       const struct colour_registers *registers,
+                                       struct target_view *target, agate_error *error);
+
+/* `written` holds the aspects that the draw may change. */
+agate_status images_bind_depth_target(struct images *images,
+                                      const struct depth_registers *registers,
+                                      VkImageAspectFlags written, struct target_view *target,
+                                      agate_error *error);
+
+/* The host's sample count for a guest's, as in `target_view`; for draws without targets. */
+VkSampleCountFlagBits images_host_samples(const struct images *images, uint32_t guest_samples);
+
+/* ---- Draws that are not draws ----
+ *
+ * Binding a target applies the fast clears that its metadata asks for, and host images are never
+ * compressed. So for CB_ELIMINATE_FAST_CLEAR, CB_FMASK_DECOMPRESS and CB_DCC_DECOMPRESS, bind
+ * target 0 and draw nothing. A depth decompression is an ordinary draw. The calls below stand
+ * alone, outside images_begin_work and images_finish_work. */
+
+/* CB_RESOLVE: from target 0 to target 1. `area` is clipped to both. */
+agate_status images_resolve(struct images *images, const struct colour_registers *source,
+                            const struct colour_registers *destination, VkRect2D area,
+                            agate_error *error);
+
+/* DEPTH_CLEAR_ENABLE, STENCIL_CLEAR_ENABLE: `area` takes the clear registers' values. */
+agate_status images_clear_depth(struct images *images, const struct depth_registers *registers,
+                                VkImageAspectFlags aspects, VkRect2D area, agate_error *error);
+
+/* DEPTH_COPY, STENCIL_COPY: one sample of the depth target goes to a colour target. */
+agate_status images_copy_depth(struct images *images, const struct depth_registers *source,
+                               VkImageAspectFlags aspects, uint32_t sample,
+                               const struct colour_registers *destination, agate_error *error);
+
+/* ---- The same bytes as a buffer ---- */
+
+/* Call before anything but an image access touches guest memory on the GPU (a predicted range,
+ * indices, a DMA, an end-of-pipe write), and before preparing that range's memory. */
+agate_status images_before_range(struct images *images, uint64_t address, uint64_t size, bool write,
+                                 agate_error *error);
+
+/* The same for AGATE_RESOURCE_ANYWHERE. */
+agate_status images_before_anywhere(struct images *images, bool write, agate_error *error);
+
+/* Call before a fence that the CPU will see: records the write-back of what the CPU may read. */
+agate_status images_before_fence(struct images *images, agate_error *error);
+
+#endif
