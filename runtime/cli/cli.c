@@ -1,0 +1,62 @@
+#include "cli.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+agate_status cli_fail(agate_error *error, agate_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    error->status = status;
+    return status;
+}
+
+agate_status cli_blame(agate_error *error, const char *subject) {
+    const agate_error cause = *error;
+    return cli_fail(error, cause.status, "%s: %s", subject, cause.message);
+}
+
+static _Noreturn void run_out_of_memory(void) {
+    fputs("agate: out of memory\n", stderr);
+    exit(AGATE_BAD_INPUT);
+}
+
+void *cli_allocate(size_t count, size_t size) {
+    void *memory = calloc(count ? count : 1, size ? size : 1);
+    if (!memory)
+        run_out_of_memory();
+    return memory;
+}
+
+char *cli_format(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        run_out_of_memory();
+    return text;
+}
+
+json_t *cli_json_text(const char *text) {
+    json_t *value = json_string(text);
+    if (value)
+        return value;
+    char *ascii = cli_format("%s", text);
+    for (char *byte = ascii; *byte; byte++)
+        if (*byte & 0x80)
+            *byte = '?';
+    value = json_string(ascii);
+    free(ascii);
+    return value;
+}
+
+void cli_print_json(json_t *value) {
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    putchar('\n');
+    json_decref(value);
+}

@@ -1,0 +1,89 @@
+/* What the commands of the `agate` program share.
+ *
+ * A command is one file: commands/NAME.c defines `const cli_command NAME_command`, and the build
+ * puts it in the command table. Parsing, --help, the manual page and shell completion all derive
+ * from that definition. */
+#ifndef AGATE_CLI_H
+#define AGATE_CLI_H
+
+#include <jansson.h>
+
+#include "agate/agate.h"
+
+#define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Strings point into the program's arguments. `items[count]` is NULL. */
+typedef struct cli_list {
+    char **items;
+    size_t count;
+} cli_list;
+
+/* Each kind names the type of the field that receives the value. */
+typedef enum cli_option_kind {
+    CLI_FLAG,    /* bool */
+    CLI_TEXT,    /* const char * */
+    CLI_NUMBER,  /* uint32_t, decimal or 0x hexadecimal, at least `minimum` */
+    CLI_SECONDS, /* double, above zero */
+    CLI_CHOICE,  /* uint32_t: one more than the word's place in `value`, so zero if not given */
+    CLI_SET,     /* uint32_t: a bit for each word of `value`; all of them for the bare option */
+    CLI_LIST,    /* cli_list: every value of a repeated option */
+} cli_option_kind;
+
+typedef struct cli_option {
+    const char *name; /* Without dashes. NULL ends a table. */
+    cli_option_kind kind;
+    size_t offset;     /* Of the field, in the command's settings. */
+    const char *value; /* "FILE", or the words of a choice or set as "one|two". */
+    const char *help;
+    char letter; /* The short form, if any. */
+    uint32_t minimum;
+} cli_option;
+
+typedef struct cli_invocation {
+    const void *settings; /* The command's own struct; options not given are zero. */
+    cli_list operands;
+    agate_device_options device; /* If the command `runs_work`. */
+    bool json;
+} cli_invocation;
+
+#define CLI_ANY SIZE_MAX
+
+typedef struct cli_command {
+    const char *name;
+    const char *operands; /* As the usage line shows them. */
+    const char *summary;
+    const char *example; /* A whole command line. */
+    size_t min_operands;
+    size_t max_operands;
+    const cli_option *options;
+    size_t settings_size;
+    bool runs_work;     /* It takes the shared device options. */
+    bool wraps_program; /* Options end at the first operand. */
+    /* Returns the exit status. If it leaves a message in `error`, the caller reports that, as text
+     * or as JSON. */
+    int (*run)(const cli_invocation *invocation, agate_error *error);
+} cli_command;
+
+/* Ends with NULL. */
+extern const cli_command *const cli_commands[];
+
+/* Returns `status`, so that a failure is one statement. */
+agate_status cli_fail(agate_error *error, agate_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Puts "`subject`: " before the message in `error`, and returns its status. */
+agate_status cli_blame(agate_error *error, const char *subject);
+
+/* Zero-filled; ends the program when memory runs out. */
+void *cli_allocate(size_t count, size_t size);
+
+/* The caller frees the text. */
+char *cli_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A JSON string of any bytes: if they are not UTF-8, each byte outside ASCII becomes '?'. */
+json_t *cli_json_text(const char *text);
+
+/* Prints the value on standard output and releases it. */
+void cli_print_json(json_t *value);
+
+#endif
