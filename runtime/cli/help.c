@@ -45,7 +45,9 @@ void print_overview(void) {
 }
 
 void print_command_help(const cli_command *command) {
-    enum { SYNOPSIS_WIDTH = 27 };
+    enum {
+        SYNOPSIS_WIDTH = 27
+    };
     printf("Usage: agate %s [OPTION...] %s\n\n%s.\n\nOptions:\n", command->name,
            command->operands ? command->operands : "", command->summary);
     const cli_option *option;

@@ -5,13 +5,17 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { LONGEST_WORD = 47, SHORTEST_PREFIX = 3 };
+enum {
+    LONGEST_WORD = 47,
+    SHORTEST_PREFIX = 3
+};
 
 static bool same_letter(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Optimal string alignment: insertions, deletions, changes and swaps of neighbours each cost one. */
+/* Optimal string alignment: insertions, deletions, changes and swaps of neighbours each cost one.
+ */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
     size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
     for (size_t i = 0; i <= a_length; i++) {
