@@ -61,14 +61,16 @@ typedef enum agate_log_level {
 /* Strings are copied. */
 typedef struct agate_device_options {
     const char *device; /* Part of a device's or driver's name, in any letter case. */
-    uint32_t validate;  /* agate_validation bits. */
+    /* A PCI vendor id whose devices are never chosen: that of a guest driver in this process. */
+    uint32_t excluded_vendor;
+    uint32_t validate; /* agate_validation bits. */
     agate_memory_mode memory;
     bool exact;      /* The hardware's bits for NaNs and denormals, at a cost in speed. */
     bool wide_lanes; /* Never narrow a wave to the subgroup. */
     bool no_workarounds;
-    bool debug_info;        /* Guest disassembly in every module; implied by validation. */
-    bool trace;             /* Log every packet. */
-    double timeout_seconds; /* For each submit, not counting compilation. The default is 10. */
+    bool debug_info;            /* Guest disassembly in every module; implied by validation. */
+    bool trace;                 /* Log every packet. */
+    double timeout_seconds;     /* For each submit, not counting compilation. The default is 10. */
     const char *cache_folder;   /* NULL keeps no shaders or pipelines on disk. */
     const char *capture_path;   /* Records the guest's work to this file. */
     const char *renderdoc_path; /* Has RenderDoc capture the Vulkan work to this file. */
@@ -108,7 +110,10 @@ enum agate_access {
 };
 
 /* `fd` is a memfd of at least `size` bytes, which is duplicated, or -1 for a new zero-filled one.
- * Pages cost nothing until they are mapped and used. The memory lives as long as the device. */
+ * Pages cost nothing until they are mapped and used. The memory lives as long as the device.
+ *
+ * The caller may map and write its own file anywhere, so Agate finds changes in it by comparing the
+ * pages that a submit uses. With -1 the kernel reports them, which is faster. */
 AGATE_API agate_status agate_memory_create(agate_device *device, int fd, uint64_t size,
                                            agate_memory **memory, agate_error *error);
 

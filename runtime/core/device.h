@@ -1,0 +1,55 @@
+/* The device: what every part of the runtime hangs from.
+ *
+ * One recursive lock guards all of it. Internal functions expect it held unless they say otherwise.
+ * Those that return bool have called device_fail before they return false, again unless they say
+ * otherwise. */
+#ifndef AGATE_CORE_DEVICE_H
+#define AGATE_CORE_DEVICE_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "agate/agate.h"
+#include "runtime/vulkan/context.h"
+#include "runtime/vulkan/recorder.h"
+
+struct agate_device {
+    agate_device_options options; /* With defaults filled in; it owns the strings. */
+    pthread_mutex_t lock;
+
+    pthread_mutex_t failure_lock; /* Guards the two errors alone, so any thread may fail. */
+    atomic_bool failed;
+    agate_error failure;
+    agate_error validation_error;
+    bool abandoned; /* Hung or lost: waiting for the Vulkan device or destroying it could block. */
+
+    struct vulkan vk;
+    struct recorder recorder;
+    struct guest_memory *memory;
+    struct work_log *work;
+    struct recording *recording;
+    struct image_cache *images;
+    struct scheduler *scheduler;
+};
+
+void device_lock(agate_device *device);
+void device_unlock(agate_device *device);
+
+/* These three need no lock. */
+
+void device_log(agate_device *device, agate_log_level level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Keeps the first failure; from then on nothing more is sent to the GPU. Returns false, so that a
+ * failure is one statement. */
+bool device_fail(agate_device *device, agate_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline bool device_failed(const agate_device *device) {
+    return atomic_load(&device->failed);
+}
+
+/* Monotonic. */
+uint64_t clock_nanoseconds(void);
+
+#endif
