@@ -13,7 +13,6 @@
     PACKET(INDEX_BUFFER_SIZE, 0x13, 1)           \
     PACKET(DISPATCH_DIRECT, 0x15, 4)             \
     PACKET(DISPATCH_INDIRECT, 0x16, 2)           \
-    PACKET(ATOMIC_MEM, 0x1E, 8)                  \
     PACKET(SET_PREDICATION, 0x20, 3)             \
     PACKET(COND_EXEC, 0x22, 4)                   \
     PACKET(DRAW_INDIRECT, 0x24, 4)               \
@@ -33,10 +32,7 @@
     PACKET(INDIRECT_BUFFER, 0x3F, 3)             \
     PACKET(COPY_DATA, 0x40, 5)                   \
     PACKET(PFP_SYNC_ME, 0x42, 1)                 \
-    PACKET(SURFACE_SYNC, 0x43, 4)                \
-    PACKET(COND_WRITE, 0x45, 8)                  \
     PACKET(EVENT_WRITE, 0x46, 1)                 \
-    PACKET(EVENT_WRITE_EOP, 0x47, 5)             \
     PACKET(RELEASE_MEM, 0x49, 6)                 \
     PACKET(DMA_DATA, 0x50, 6)                    \
     PACKET(CONTEXT_REG_RMW, 0x51, 3)             \
@@ -62,6 +58,11 @@ enum {
 
 #define PM4_PREDICATED 1u      /* A header bit: SET_PREDICATION may skip the packet. */
 #define PM4_FILLER 0xFFFF1000u /* A NOP with no body. */
+
+/* A NOP whose body starts with one of these words opens or closes a marker. The first is followed by
+ * zero-terminated text. Open markers appear in the label of every draw and dispatch. */
+#define PM4_PUSH_MARKER 0x68750001u
+#define PM4_POP_MARKER 0x68750002u
 
 static inline uint32_t pm4_header(uint32_t opcode, uint32_t body_dwords) {
     return 0xC0000000u | (body_dwords - 1) << 16 | opcode << 8;
