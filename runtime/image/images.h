@@ -4,43 +4,39 @@
  * brought up to date before each use and written back when something else wants the bytes. Host
  * images always stay in VK_IMAGE_LAYOUT_GENERAL.
  *
- * For each draw or dispatch, on the device's thread:
+ * For each draw or dispatch:
  *
  *   images_begin_work
- *   images_bind, images_bind_colour_target, images_bind_depth_target, images_before_range ...
- *   images_finish_work
+ *   images_bind, images_bind_colour_target, images_bind_depth_target ...
+ *   images_commit_work
  *   bind the pipeline, both descriptor sets and the dynamic state; draw or dispatch
+ *   images_end_work
  *
- * Any of these calls may record copies and barriers, which ends the current rendering and disturbs
- * what is bound. Hazards between uses of one host image are settled here. */
+ * All but the last may record copies and barriers, which ends rendering and disturbs what is bound.
+ * Hazards between uses of a host image are settled here, except between two renderings to it: the
+ * caller puts a barrier before each. */
 #ifndef AGATE_IMAGE_IMAGES_H
 #define AGATE_IMAGE_IMAGES_H
 
-#include <vulkan/vulkan_core.h>
+#include "runtime/core/device.h"
 
-#include "agate/agate.h"
-#include "agate/recompiler.h"
+bool image_cache_create(agate_device *device);
 
-struct images;
+/* The GPU must be idle. Accepts a cache that is half made, or none. */
+void image_cache_destroy(agate_device *device);
 
-agate_status images_create(agate_device *device, struct images **images, agate_error *error);
-
-/* The GPU must be idle. Accepts NULL. */
-void images_destroy(struct images *images);
-
-/* Set 0 of shader_abi.h. Both last as long as `images`. */
-VkDescriptorSetLayout images_heap_layout(const struct images *images);
-VkDescriptorSet images_heap_set(const struct images *images);
+/* Set 0 of shader_abi.h. Both last as long as the device. */
+VkDescriptorSetLayout images_heap_layout(const agate_device *device);
+VkDescriptorSet images_heap_set(const agate_device *device);
 
 /* ---- Descriptors ---- */
 
 /* `border_colours` is the guest's table: TA_BC_BASE_ADDR, or TA_CS_BC_BASE_ADDR, as an address. */
-void images_begin_work(struct images *images, uint64_t border_colours);
+void images_begin_work(agate_device *device, uint64_t border_colours);
 
 /* Takes an image or sampler from agate_shader_predict. Stores its index in `slots[resource->slot]`,
  * or, with AGATE_NO_SLOT, enters it in this work's descriptor table. */
-agate_status images_bind(struct images *images, const agate_resource *resource, uint32_t *slots,
-                         agate_error *error);
+bool images_bind(agate_device *device, const agate_resource *resource, uint32_t *slots);
 
 /* For the blocks of this work. */
 struct descriptor_table {
@@ -48,8 +44,10 @@ struct descriptor_table {
     uint32_t mask;
 };
 
-agate_status images_finish_work(struct images *images, struct descriptor_table *table,
-                                agate_error *error);
+bool images_commit_work(agate_device *device, struct descriptor_table *table);
+
+/* Straight after the command. Work that is given up before its command needs no ending. */
+void images_end_work(agate_device *device);
 
 /* ---- Targets ---- */
 
@@ -99,51 +97,34 @@ struct target_view {
     bool blendable;
 };
 
-agate_status images_bind_colour_target(struct images *images,
-                                       const struct colour_registers *registers,
-                                       struct target_view *target, agate_error *error);
+bool images_bind_colour_target(agate_device *device, const struct colour_registers *registers,
+                               struct target_view *target);
 
 /* `written` holds the aspects that the draw may change. */
-agate_status images_bind_depth_target(struct images *images,
-                                      const struct depth_registers *registers,
-                                      VkImageAspectFlags written, struct target_view *target,
-                                      agate_error *error);
+bool images_bind_depth_target(agate_device *device, const struct depth_registers *registers,
+                              VkImageAspectFlags written, struct target_view *target);
 
 /* The host's sample count for a guest's, as in `target_view`; for draws without targets. */
-VkSampleCountFlagBits images_host_samples(const struct images *images, uint32_t guest_samples);
+VkSampleCountFlagBits images_host_samples(const agate_device *device, uint32_t guest_samples);
 
 /* ---- Draws that are not draws ----
  *
  * Binding a target applies the fast clears that its metadata asks for, and host images are never
  * compressed. So for CB_ELIMINATE_FAST_CLEAR, CB_FMASK_DECOMPRESS and CB_DCC_DECOMPRESS, bind
  * target 0 and draw nothing. A depth decompression is an ordinary draw. The calls below stand
- * alone, outside images_begin_work and images_finish_work. */
+ * alone, outside images_begin_work and images_end_work. */
 
 /* CB_RESOLVE: from target 0 to target 1. `area` is clipped to both. */
-agate_status images_resolve(struct images *images, const struct colour_registers *source,
-                            const struct colour_registers *destination, VkRect2D area,
-                            agate_error *error);
+bool images_resolve(agate_device *device, const struct colour_registers *source,
+                    const struct colour_registers *destination, VkRect2D area);
 
 /* DEPTH_CLEAR_ENABLE, STENCIL_CLEAR_ENABLE: `area` takes the clear registers' values. */
-agate_status images_clear_depth(struct images *images, const struct depth_registers *registers,
-                                VkImageAspectFlags aspects, VkRect2D area, agate_error *error);
+bool images_clear_depth(agate_device *device, const struct depth_registers *registers,
+                        VkImageAspectFlags aspects, VkRect2D area);
 
 /* DEPTH_COPY, STENCIL_COPY: one sample of the depth target goes to a colour target. */
-agate_status images_copy_depth(struct images *images, const struct depth_registers *source,
-                               VkImageAspectFlags aspects, uint32_t sample,
-                               const struct colour_registers *destination, agate_error *error);
-
-/* ---- The same bytes as a buffer ---- */
-
-/* Call before anything but an image access touches guest memory on the GPU (a predicted range,
- * indices, a DMA, an end-of-pipe write), and before preparing that range's memory. */
-agate_status images_before_range(struct images *images, uint64_t address, uint64_t size, bool write,
-                                 agate_error *error);
-
-/* The same for AGATE_RESOURCE_ANYWHERE. */
-agate_status images_before_anywhere(struct images *images, bool write, agate_error *error);
-
-/* Call before a fence that the CPU will see: records the write-back of what the CPU may read. */
-agate_status images_before_fence(struct images *images, agate_error *error);
+bool images_copy_depth(agate_device *device, const struct depth_registers *source,
+                       VkImageAspectFlags aspects, uint32_t sample,
+                       const struct colour_registers *destination);
 
 #endif

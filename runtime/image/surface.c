@@ -2,16 +2,17 @@
 
 #include <string.h>
 
-enum { LINEAR_ROW_ALIGNMENT = 256, LOG2_MICRO_BYTES = 8 };
+enum {
+    LINEAR_ROW_ALIGNMENT = 256,
+    LOG2_MICRO_BYTES = 8
+};
 
 /* Room is made for levels whose sizes round up, although their visible sizes round down. */
-static uint32_t level_room(uint32_t extent, uint32_t level)
-{
+static uint32_t level_room(uint32_t extent, uint32_t level) {
     return units_covering(extent, level);
 }
 
-static void lay_out_linear(struct surface *surface)
-{
+static void lay_out_linear(struct surface *surface) {
     const struct surface_shape *shape = &surface->shape;
     /* The lowest set bit, so that rows of 12-byte elements also hold whole elements. */
     const uint32_t unit = LINEAR_ROW_ALIGNMENT / (shape->element_bytes & -shape->element_bytes);
@@ -25,15 +26,13 @@ static void lay_out_linear(struct surface *surface)
     }
 }
 
-static uint32_t tail_capacity(const struct swizzle *swizzle)
-{
+static uint32_t tail_capacity(const struct swizzle *swizzle) {
     const uint32_t bits = swizzle->log2_block_bytes;
     const uint32_t flat_bits = swizzle->thick ? bits - ((bits - LOG2_MICRO_BYTES) / 3) : bits;
     return flat_bits <= 11 ? 1 + (1U << (flat_bits - 9)) : flat_bits - 4;
 }
 
-static uint32_t find_tail(const struct surface *surface)
-{
+static uint32_t find_tail(const struct surface *surface) {
     const struct surface_shape *shape = &surface->shape;
     const struct swizzle *swizzle = &surface->swizzle;
     if (shape->levels == 1 || swizzle->log2_block_bytes == LOG2_MICRO_BYTES)
@@ -54,18 +53,17 @@ static uint32_t find_tail(const struct surface *surface)
 /* The tail's slots lie along a Z curve of micro blocks: the last seven take one micro block each,
  * and every one before them doubles. */
 static void place_in_tail(const struct swizzle *swizzle, uint32_t position,
-                          struct surface_level *level)
-{
+                          struct surface_level *level) {
     const uint32_t slot = tail_capacity(swizzle) - 1 - position;
     const uint32_t micro_block = slot > 6 ? 1U << (slot - 4) : slot;
     for (uint32_t bit = 0; bit < 4; bit++) {
         level->tail_y |= ((micro_block >> (2 * bit)) & 1) << (bit + swizzle->log2_micro[AXIS_Y]);
-        level->tail_x |= ((micro_block >> (2 * bit + 1)) & 1) << (bit + swizzle->log2_micro[AXIS_X]);
+        level->tail_x |= ((micro_block >> (2 * bit + 1)) & 1)
+                         << (bit + swizzle->log2_micro[AXIS_X]);
     }
 }
 
-static void lay_out_tiled(struct surface *surface)
-{
+static void lay_out_tiled(struct surface *surface) {
     const struct surface_shape *shape = &surface->shape;
     const struct swizzle *swizzle = &surface->swizzle;
     const uint32_t block_bytes = 1U << swizzle->log2_block_bytes;
@@ -89,8 +87,7 @@ static void lay_out_tiled(struct surface *surface)
     }
 }
 
-static bool shape_is_possible(const struct surface_shape *shape)
-{
+static bool shape_is_possible(const struct surface_shape *shape) {
     return shape->width - 1 < SURFACE_MAX_EXTENT && shape->height - 1 < SURFACE_MAX_EXTENT &&
            shape->levels >= 1 && shape->levels <= SURFACE_MAX_LEVELS && shape->element_bytes != 0 &&
            (shape->log2_samples == 0 || shape->levels == 1) &&
@@ -98,8 +95,7 @@ static bool shape_is_possible(const struct surface_shape *shape)
                                   shape->pitch <= SURFACE_MAX_EXTENT));
 }
 
-bool surface_init(struct surface *surface, const struct surface_shape *shape)
-{
+bool surface_init(struct surface *surface, const struct surface_shape *shape) {
     *surface = (struct surface){
         .shape = *shape,
         .base = shape->address,
@@ -120,14 +116,12 @@ bool surface_init(struct surface *surface, const struct surface_shape *shape)
     return true;
 }
 
-uint64_t surface_size(const struct surface *surface, uint32_t slices)
-{
+uint64_t surface_size(const struct surface *surface, uint32_t slices) {
     return surface->slab_bytes * units_covering(slices, surface->swizzle.log2_block[AXIS_Z]);
 }
 
 uint64_t surface_offset(const struct surface *surface, uint32_t level, uint32_t x, uint32_t y,
-                        uint32_t slice, uint32_t sample)
-{
+                        uint32_t slice, uint32_t sample) {
     const struct swizzle *swizzle = &surface->swizzle;
     const struct surface_level *place = &surface->levels[level];
     const uint64_t row = ((slice >> swizzle->log2_block[AXIS_Z]) * surface->slab_bytes) +
@@ -145,8 +139,7 @@ uint64_t surface_offset(const struct surface *surface, uint32_t level, uint32_t 
 }
 
 void surface_untile(const struct surface *surface, uint32_t level, uint32_t slice, uint32_t width,
-                    uint32_t height, const void *tiled, void *rows)
-{
+                    uint32_t height, const void *tiled, void *rows) {
     const struct swizzle *swizzle = &surface->swizzle;
     const size_t element_bytes = surface->shape.element_bytes;
     const uint64_t block_mask = (1U << swizzle->log2_block_bytes) - 1;

@@ -10,7 +10,11 @@
 
 #include "swizzle.h"
 
-enum { SURFACE_MAX_LEVELS = 16, SURFACE_MAX_EXTENT = 16384, SURFACE_MAX_SLICES = 8192 };
+enum {
+    SURFACE_MAX_LEVELS = 16,
+    SURFACE_MAX_EXTENT = 16384,
+    SURFACE_MAX_SLICES = 8192
+};
 
 /* It has no padding, so it can be compared as bytes. */
 struct surface_shape {
@@ -60,8 +64,7 @@ void surface_untile(const struct surface *surface, uint32_t level, uint32_t slic
                     uint32_t height, const void *tiled, void *rows);
 
 /* How many units of `1 << log2_unit` cover `count`. */
-static inline uint32_t units_covering(uint32_t count, uint32_t log2_unit)
-{
+static inline uint32_t units_covering(uint32_t count, uint32_t log2_unit) {
     return (count + (1U << log2_unit) - 1) >> log2_unit;
 }
 

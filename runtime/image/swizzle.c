@@ -2,12 +2,27 @@
 
 #include <string.h>
 
-enum { ELEMENT_SIZES = 5, MICRO_BITS = 8, PIPE_BITS = 4, ORDER_BITS = 20 };
+enum {
+    ELEMENT_SIZES = 5,
+    MICRO_BITS = 8,
+    PIPE_BITS = 4,
+    ORDER_BITS = 20
+};
 
-enum family { FAMILY_NONE, FAMILY_STANDARD, FAMILY_DISPLAY, FAMILY_DEPTH, FAMILY_RENDER };
+enum family {
+    FAMILY_NONE,
+    FAMILY_STANDARD,
+    FAMILY_DISPLAY,
+    FAMILY_DEPTH,
+    FAMILY_RENDER
+};
 
 /* What else is XORed into the four pipe bits. A sparse (_T) mode uses only the block's own bits. */
-enum mixing { MIX_NONE, MIX_IN_BLOCK, MIX_ALL };
+enum mixing {
+    MIX_NONE,
+    MIX_IN_BLOCK,
+    MIX_ALL
+};
 
 static const struct mode {
     enum family family;
@@ -137,8 +152,7 @@ struct equation {
     uint16_t terms[ORDER_BITS][AXIS_COUNT];
 };
 
-static struct equation parse_equation(const char *text, uint32_t first_bit)
-{
+static struct equation parse_equation(const char *text, uint32_t first_bit) {
     static const char axis_names[] = "xyzs";
     struct equation equation = {0};
     for (uint32_t bit = first_bit; *text != '\0'; bit++) {
@@ -148,15 +162,13 @@ static struct equation parse_equation(const char *text, uint32_t first_bit)
     return equation;
 }
 
-static void mix_bit(struct equation *equation, uint32_t into, uint32_t from)
-{
+static void mix_bit(struct equation *equation, uint32_t into, uint32_t from) {
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         equation->terms[into][axis] ^= equation->terms[from][axis];
 }
 
 /* The lowest pipe bit takes the highest bits of the order, and so on inwards. */
-static void mix_pipes(struct equation *equation, const struct mode *mode, bool thick)
-{
+static void mix_pipes(struct equation *equation, const struct mode *mode, bool thick) {
     const uint32_t taken = thick ? 2 : 1;
     for (uint32_t pipe = 0; pipe < PIPE_BITS; pipe++) {
         const uint32_t first = MICRO_BITS + PIPE_BITS + (taken * (PIPE_BITS - 1 - pipe));
@@ -170,16 +182,14 @@ static void mix_pipes(struct equation *equation, const struct mode *mode, bool t
 }
 
 /* How far the first `bits` address bits of an order reach along each axis. */
-static void measure_order(const struct equation *order, uint32_t bits, uint8_t log2_extent[3])
-{
+static void measure_order(const struct equation *order, uint32_t bits, uint8_t log2_extent[3]) {
     for (uint32_t bit = 0; bit < bits; bit++) {
         for (int axis = AXIS_X; axis <= AXIS_Z; axis++)
             log2_extent[axis] += order->terms[bit][axis] != 0;
     }
 }
 
-static bool mode_exists(const struct mode *mode, bool volume, uint32_t log2_samples)
-{
+static bool mode_exists(const struct mode *mode, bool volume, uint32_t log2_samples) {
     if (mode->family == FAMILY_NONE || log2_samples > 3)
         return false;
     if (log2_samples > 0)
@@ -190,8 +200,7 @@ static bool mode_exists(const struct mode *mode, bool volume, uint32_t log2_samp
 }
 
 static struct equation mode_equation(const struct mode *mode, bool thick, uint32_t size,
-                                     uint32_t log2_samples)
-{
+                                     uint32_t log2_samples) {
     if (mode->family == FAMILY_RENDER)
         return parse_equation(render_equation[log2_samples][size], size);
     if (mode->family == FAMILY_DEPTH)
@@ -207,8 +216,7 @@ static struct equation mode_equation(const struct mode *mode, bool thick, uint32
 }
 
 bool swizzle_describe(uint32_t mode_number, bool volume, uint32_t log2_element_bytes,
-                      uint32_t log2_samples, struct swizzle *swizzle)
-{
+                      uint32_t log2_samples, struct swizzle *swizzle) {
     if (mode_number >= SWIZZLE_MODE_COUNT || log2_element_bytes >= ELEMENT_SIZES)
         return false;
     const struct mode *mode = &modes[mode_number];
@@ -241,8 +249,7 @@ bool swizzle_describe(uint32_t mode_number, bool volume, uint32_t log2_element_b
     return true;
 }
 
-uint32_t swizzle_offset(const struct swizzle *swizzle, enum axis axis, uint32_t coordinate)
-{
+uint32_t swizzle_offset(const struct swizzle *swizzle, enum axis axis, uint32_t coordinate) {
     uint32_t offset = 0;
     for (int i = 0; i < SWIZZLE_COORDINATE_BITS; i++)
         offset ^= (coordinate >> i) & 1U ? swizzle->flips[axis][i] : 0;

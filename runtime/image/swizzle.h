@@ -28,10 +28,18 @@ enum swizzle_mode {
     SWIZZLE_MODE_COUNT = 32,
 };
 
-enum axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_SAMPLE, AXIS_COUNT };
+enum axis {
+    AXIS_X,
+    AXIS_Y,
+    AXIS_Z,
+    AXIS_SAMPLE,
+    AXIS_COUNT
+};
 
 /* No mode looks at a coordinate bit above these. */
-enum { SWIZZLE_COORDINATE_BITS = 10 };
+enum {
+    SWIZZLE_COORDINATE_BITS = 10
+};
 
 struct swizzle {
     /* The address bits that each bit of each coordinate flips. */
