@@ -19,6 +19,11 @@ agate_status cli_blame(agate_error *error, const char *subject) {
     return cli_fail(error, cause.status, "%s: %s", subject, cause.message);
 }
 
+agate_status cli_blame_item(agate_error *error, const char *list, size_t index) {
+    const agate_error cause = *error;
+    return cli_fail(error, cause.status, "%s[%zu]: %s", list, index, cause.message);
+}
+
 static _Noreturn void run_out_of_memory(void) {
     fputs("agate: out of memory\n", stderr);
     exit(AGATE_BAD_INPUT);

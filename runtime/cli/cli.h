@@ -46,6 +46,10 @@ typedef struct cli_invocation {
     bool json;
 } cli_invocation;
 
+enum {
+    CLI_LANES_WIDE = 2
+}; /* The second word of --lanes. */
+
 #define CLI_ANY SIZE_MAX
 
 typedef struct cli_command {
@@ -73,6 +77,9 @@ agate_status cli_fail(agate_error *error, agate_status status, const char *forma
 
 /* Puts "`subject`: " before the message in `error`, and returns its status. */
 agate_status cli_blame(agate_error *error, const char *subject);
+
+/* Likewise with "`list`[`index`]: ". */
+agate_status cli_blame_item(agate_error *error, const char *list, size_t index);
 
 /* Zero-filled; ends the program when memory runs out. */
 void *cli_allocate(size_t count, size_t size);

@@ -205,7 +205,7 @@ static char *default_cache_folder(void) {
 static void finish_device_options(parsed_arguments *parsed) {
     agate_device_options *device = &parsed->invocation.device;
     device->memory = (agate_memory_mode)parsed->shared.memory;
-    device->wide_lanes = parsed->shared.lanes == LANES_WIDE;
+    device->wide_lanes = parsed->shared.lanes == CLI_LANES_WIDE;
     if (parsed->shared.no_cache)
         device->cache_folder = NULL;
     else if (!device->cache_folder)

@@ -49,3 +49,10 @@ void suggestion_offer(suggestion *search, const char *candidate) {
         search->distance = distance;
     }
 }
+
+agate_status suggestion_refuse(const suggestion *search, const char *kind, agate_error *error) {
+    if (!search->best)
+        return cli_fail(error, AGATE_BAD_INPUT, "unknown %s '%s'", kind, search->typed);
+    return cli_fail(error, AGATE_BAD_INPUT, "unknown %s '%s'; did you mean %s?", kind,
+                    search->typed, search->best);
+}

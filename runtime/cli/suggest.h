@@ -2,7 +2,7 @@
 #ifndef AGATE_CLI_SUGGEST_H
 #define AGATE_CLI_SUGGEST_H
 
-#include <stddef.h>
+#include "cli.h"
 
 /* Set `typed`, leave the rest zero, and offer every candidate. */
 typedef struct suggestion {
@@ -12,5 +12,8 @@ typedef struct suggestion {
 } suggestion;
 
 void suggestion_offer(suggestion *search, const char *candidate);
+
+/* Fails with "unknown `kind` 'typed'", and the best candidate if there is one. */
+agate_status suggestion_refuse(const suggestion *search, const char *kind, agate_error *error);
 
 #endif
