@@ -115,6 +115,7 @@ typedef struct ir_edge {
 /* Blocks are numbered in reverse postorder and keep their numbers from pass to pass. */
 typedef struct ir_block {
     bool live;
+    bool heads_loop;         /* An edge comes from itself or from a later block. */
     uint8_t successor_count; /* None: the wave ends. */
     ir_value first;          /* Its values are first to end - 1. */
     ir_value end;
