@@ -71,4 +71,7 @@ void emit_fault(emitter *e, agate_fault_kind kind, uint32_t detail, const uint32
 /* Writes an operation of memory/ops.def that has no SPIR-V instruction in its row. */
 void emit_memory(emitter *e, ir_value value);
 
+/* Reports the memory fault that the invocation has noted, if any. It comes before every return. */
+void emit_memory_exit(emitter *e);
+
 #endif

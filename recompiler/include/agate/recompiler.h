@@ -251,6 +251,7 @@ typedef enum agate_resource_kind {
     AGATE_RESOURCE_STORAGE_IMAGE,
     AGATE_RESOURCE_SAMPLER,
     AGATE_RESOURCE_ANYWHERE, /* Some access could not be bounded. */
+    AGATE_RESOURCE_WORD,     /* The caller puts words[0] in the slot. */
 } agate_resource_kind;
 
 /* The type of view that the module declares. A 1D image is a 2D image one texel high. */
@@ -277,6 +278,29 @@ typedef struct agate_resource {
     uint64_t size;
     uint32_t words[8]; /* Of an image or sampler. */
 } agate_resource;
+
+/* How an image or sampler is used, as one word that is never zero. */
+static inline uint32_t agate_descriptor_key(const agate_resource *resource) {
+    return (uint32_t)resource->kind | (uint32_t)resource->view_type << 4 |
+           (uint32_t)resource->numeric << 8 | (uint32_t)resource->written << 12 |
+           (uint32_t)resource->atomic << 13 | (uint32_t)resource->compares << 14;
+}
+
+/* The resource that a fault record's descriptor miss asks for. */
+static inline agate_resource agate_missed_resource(const agate_fault_record *record) {
+    agate_resource resource;
+    resource.kind = (agate_resource_kind)(record->detail & 15);
+    resource.view_type = (agate_view_type)(record->detail >> 4 & 15);
+    resource.numeric = (agate_numeric)(record->detail >> 8 & 15);
+    resource.written = record->detail >> 12 & 1;
+    resource.atomic = record->detail >> 13 & 1;
+    resource.compares = record->detail >> 14 & 1;
+    resource.slot = AGATE_NO_SLOT;
+    resource.address = resource.size = 0;
+    for (int i = 0; i < 8; i++)
+        resource.words[i] = record->words[i];
+    return resource;
+}
 
 typedef void agate_resource_visitor(void *context, const agate_resource *resource);
 

@@ -56,6 +56,8 @@ typedef struct agate_fault_record {
     uint32_t offset;  /* Of the instruction, in bytes from the shader's entry, as an int32_t. */
     uint64_t detail;
     uint32_t words[8];
+    uint32_t looping; /* Set to 1 whenever a loop polls `abort`. */
+    uint32_t unused;
 } agate_fault_record;
 
 /* Descriptors that were not predicted to be one are looked up in an open-addressed table of
@@ -66,6 +68,19 @@ typedef struct agate_descriptor_entry {
     uint32_t index;    /* Into the array of its binding. */
     uint32_t unused[2];
 } agate_descriptor_entry;
+
+enum {
+    AGATE_DESCRIPTOR_HASH_FACTOR = 0x2c1b3c6d,
+    AGATE_DESCRIPTOR_HASH_SHIFT = 15,
+};
+
+/* Take it modulo the size of the table, which must have a free entry. */
+static inline uint32_t agate_descriptor_hash(const uint32_t words[8], uint32_t key) {
+    uint32_t hash = key;
+    for (int i = 0; i < 8; i++)
+        hash = (hash ^ words[i]) * (uint32_t)AGATE_DESCRIPTOR_HASH_FACTOR;
+    return hash ^ hash >> AGATE_DESCRIPTOR_HASH_SHIFT;
+}
 
 enum {
     AGATE_USER_DATA_WORDS = 34,
