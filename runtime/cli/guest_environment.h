@@ -1,0 +1,23 @@
+/* The environment that puts a program on one of Mesa's AMD drivers, over the stand-in device. */
+#ifndef AGATE_CLI_GUEST_ENVIRONMENT_H
+#define AGATE_CLI_GUEST_ENVIRONMENT_H
+
+#include "cli.h"
+
+/* In the order of --guest's words. */
+typedef enum guest_driver {
+    GUEST_RADEONSI,
+    GUEST_RADV,
+    GUEST_ZINK,
+} guest_driver;
+
+/* Starts from a copy of this process's. Free `variables` even after a failure. */
+agate_status guest_environment_make(guest_driver driver, cli_list *variables, agate_error *error);
+void guest_environment_set(cli_list *variables, const char *name, const char *value);
+void guest_environment_free(cli_list *variables);
+
+/* These return a path to free, or NULL if the thing is not installed. */
+char *find_stand_in_folder(void);
+char *find_radv_manifest(void);
+
+#endif
