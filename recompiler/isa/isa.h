@@ -73,9 +73,10 @@ enum isa_flag {
     ISA_LITERAL_SRC0 = 1 << 10, /* That source is always the literal. */
     ISA_LITERAL_SRC1 = 1 << 11,
     ISA_LITERAL_SRC2 = 1 << 12,
-    ISA_ATOMIC = 1 << 13,      /* Not DS. It has a `dst` only with GLC. */
-    ISA_TWO_OFFSETS = 1 << 14, /* DS. */
-    ISA_SAMPLES = 1 << 15,     /* It takes a sampler. */
+    ISA_ATOMIC = 1 << 13,       /* Not DS. It has a `dst` only with GLC. */
+    ISA_TWO_OFFSETS = 1 << 14,  /* DS. */
+    ISA_SAMPLES = 1 << 15,      /* It takes a sampler. */
+    ISA_INTERPOLATES = 1 << 16, /* It names an attribute; the barycentric is src[0]. */
 };
 
 typedef struct isa_opcode_info {
