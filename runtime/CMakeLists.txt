@@ -8,4 +8,5 @@ target_include_directories(agate_objects PUBLIC include .)
 target_compile_definitions(agate_objects PUBLIC _GNU_SOURCE)
 target_link_libraries(agate_objects PUBLIC agate_recompiler_objects Threads::Threads)
 
+add_subdirectory(amdgpu)
 add_subdirectory(cli)

@@ -20,9 +20,15 @@
 #define AMDGPU_ADDRESS_SPACE_BYTES (UINT64_C(64) << 30)
 
 /* The numbers are the kernel's AMDGPU_HW_IP_GFX and _COMPUTE. */
-enum { RING_GRAPHICS, RING_COMPUTE, RING_COUNT };
+enum {
+    RING_GRAPHICS,
+    RING_COMPUTE,
+    RING_COUNT
+};
 
-enum { AMDGPU_MAX_COMMAND_BUFFERS = 256 };
+enum {
+    AMDGPU_MAX_COMMAND_BUFFERS = 256
+};
 
 /* The start of the memfd. Buffers follow from AMDGPU_FIRST_BUFFER. */
 typedef struct shared_state {
@@ -31,7 +37,9 @@ typedef struct shared_state {
     atomic_uint_least64_t completed[RING_COUNT];
 } shared_state;
 
-enum { AMDGPU_FIRST_BUFFER = 65536 };
+enum {
+    AMDGPU_FIRST_BUFFER = 65536
+};
 
 /* The server's first message, with the memfd attached. Each process gets addresses of its own. */
 typedef struct welcome {

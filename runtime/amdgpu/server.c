@@ -12,7 +12,9 @@
 
 #include "protocol.h"
 
-enum { MAX_GUESTS = 64 };
+enum {
+    MAX_GUESTS = 64
+};
 
 /* One process. When it ends, the next to connect takes over its memory and queues. */
 typedef struct guest {
@@ -221,8 +223,8 @@ static agate_status submit(amdgpu_server *server, guest *process, const request 
 
     agate_command_buffer buffers[AMDGPU_MAX_COMMAND_BUFFERS];
     for (uint32_t i = 0; i < asked->buffer_count; i++)
-        buffers[i] = (agate_command_buffer){asked->buffers[i].address,
-                                            (uint32_t)asked->buffers[i].dwords};
+        buffers[i] =
+            (agate_command_buffer){asked->buffers[i].address, (uint32_t)asked->buffers[i].dwords};
     agate_submit_info info = {.buffers = buffers,
                               .buffer_count = asked->buffer_count,
                               .on_done = complete_job,

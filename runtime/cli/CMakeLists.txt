@@ -18,6 +18,7 @@ target_link_libraries(agate_cli PUBLIC agate_objects PkgConfig::JANSSON PkgConfi
 add_executable(agate main.c help.c ${commands})
 target_include_directories(agate PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(agate PRIVATE AGATE_PROGRAM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(agate PRIVATE agate_cli)
+target_link_libraries(agate PRIVATE agate_cli agate_amdgpu_server)
+add_dependencies(agate agate_amdgpu)
 # Until both libraries are whole, a command that reaches a missing function fails when it runs.
 target_link_options(agate PRIVATE -Wl,--warn-unresolved-symbols -Wl,-z,lazy)

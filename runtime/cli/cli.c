@@ -1,27 +1,19 @@
 #include "cli.h"
 
+#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-agate_status cli_fail(agate_error *error, agate_status status, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
-    error->status = status;
-    return status;
-}
-
 agate_status cli_blame(agate_error *error, const char *subject) {
     const agate_error cause = *error;
-    return cli_fail(error, cause.status, "%s: %s", subject, cause.message);
+    return agate_fail(error, cause.status, "%s: %s", subject, cause.message);
 }
 
 agate_status cli_blame_item(agate_error *error, const char *list, size_t index) {
     const agate_error cause = *error;
-    return cli_fail(error, cause.status, "%s[%zu]: %s", list, index, cause.message);
+    return agate_fail(error, cause.status, "%s[%zu]: %s", list, index, cause.message);
 }
 
 static _Noreturn void run_out_of_memory(void) {
@@ -45,6 +37,13 @@ char *cli_format(const char *format, ...) {
     if (length < 0)
         run_out_of_memory();
     return text;
+}
+
+char *cli_installed_path(const char *relative) {
+    char *program = realpath("/proc/self/exe", NULL);
+    char *path = cli_format("%s/%s", program ? dirname(dirname(program)) : ".", relative);
+    free(program);
+    return path;
 }
 
 json_t *cli_json_text(const char *text) {

@@ -71,9 +71,7 @@ typedef struct cli_command {
 /* Ends with NULL. */
 extern const cli_command *const cli_commands[];
 
-/* Returns `status`, so that a failure is one statement. */
-agate_status cli_fail(agate_error *error, agate_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+#define cli_fail agate_fail
 
 /* Puts "`subject`: " before the message in `error`, and returns its status. */
 agate_status cli_blame(agate_error *error, const char *subject);
@@ -86,6 +84,9 @@ void *cli_allocate(size_t count, size_t size);
 
 /* The caller frees the text. */
 char *cli_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A path under the prefix that holds this program in bin/, installed or built. Free it. */
+char *cli_installed_path(const char *relative);
 
 /* A JSON string of any bytes: if they are not UTF-8, each byte outside ASCII becomes '?'. */
 json_t *cli_json_text(const char *text);

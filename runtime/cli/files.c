@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static agate_status fail_with_errno(const char *path, agate_error *error) {
-    return cli_fail(error, AGATE_BAD_INPUT, "%s: %s", path, strerror(errno));
+    return agate_fail(error, AGATE_BAD_INPUT, "%s: %s", path, strerror(errno));
 }
 
 agate_status file_read(const char *path, size_t limit, file_bytes *file, agate_error *error) {
@@ -18,14 +18,15 @@ agate_status file_read(const char *path, size_t limit, file_bytes *file, agate_e
     if (stat(path, &status) != 0)
         return fail_with_errno(path, error);
     if (!S_ISREG(status.st_mode))
-        return cli_fail(error, AGATE_BAD_INPUT, "%s: %s", path,
-                        S_ISDIR(status.st_mode) ? "is a folder, not a file" : "not a regular file");
+        return agate_fail(error, AGATE_BAD_INPUT, "%s: %s", path,
+                          S_ISDIR(status.st_mode) ? "is a folder, not a file"
+                                                  : "not a regular file");
     size_t size = (size_t)status.st_size;
     if (size == 0)
-        return cli_fail(error, AGATE_BAD_INPUT, "%s: the file is empty", path);
+        return agate_fail(error, AGATE_BAD_INPUT, "%s: the file is empty", path);
     if (size > limit)
-        return cli_fail(error, AGATE_BAD_INPUT, "%s: %zu bytes is over the limit of %zu MiB", path,
-                        size, limit >> 20);
+        return agate_fail(error, AGATE_BAD_INPUT, "%s: %zu bytes is over the limit of %zu MiB",
+                          path, size, limit >> 20);
 
     FILE *stream = fopen(path, "rbe");
     if (!stream)
@@ -35,7 +36,7 @@ agate_status file_read(const char *path, size_t limit, file_bytes *file, agate_e
     fclose(stream);
     if (!whole) {
         free(bytes);
-        return cli_fail(error, AGATE_BAD_INPUT, "%s: cannot read the whole file", path);
+        return agate_fail(error, AGATE_BAD_INPUT, "%s: cannot read the whole file", path);
     }
     *file = (file_bytes){bytes, size};
     return AGATE_OK;
@@ -69,6 +70,6 @@ agate_status file_check_distinct(const char *input, const char *output, agate_er
     struct stat from, to;
     if (stat(input, &from) == 0 && stat(output, &to) == 0 && from.st_dev == to.st_dev &&
         from.st_ino == to.st_ino)
-        return cli_fail(error, AGATE_BAD_INPUT, "%s: the output would replace the input", output);
+        return agate_fail(error, AGATE_BAD_INPUT, "%s: the output would replace the input", output);
     return AGATE_OK;
 }

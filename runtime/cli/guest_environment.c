@@ -6,14 +6,24 @@
 
 #define STAND_IN_LIBRARY "libagate-amdgpu.so"
 
-enum { MOST_ADDED_VARIABLES = 24 };
+enum {
+    MOST_ADDED_VARIABLES = 24
+};
 
 /* These would turn on layers in the guest's own Vulkan instance, or pick another driver. */
 static const char *const host_only_variables[] = {
-    "VK_INSTANCE_LAYERS",    "VK_LOADER_LAYERS_ENABLE",     "VK_LOADER_DRIVERS_SELECT",
-    "VK_ADD_DRIVER_FILES",   "AGATE_RECORDER",              "AGATE_GUEST",
-    "LIBGL_ALWAYS_SOFTWARE", "MESA_LOADER_DRIVER_OVERRIDE", "ENABLE_VULKAN_RENDERDOC_CAPTURE",
-    "GALLIUM_DRIVER",        "__EGL_VENDOR_LIBRARY_DIRS",   "DRI_PRIME",
+    "VK_INSTANCE_LAYERS",
+    "VK_LOADER_LAYERS_ENABLE",
+    "VK_LOADER_DRIVERS_SELECT",
+    "VK_ADD_DRIVER_FILES",
+    "AGATE_RECORDER",
+    "AGATE_GUEST",
+    "LIBGL_ALWAYS_SOFTWARE",
+    "MESA_LOADER_DRIVER_OVERRIDE",
+    "ENABLE_VULKAN_RENDERDOC_CAPTURE",
+    "GALLIUM_DRIVER",
+    "__EGL_VENDOR_LIBRARY_DIRS",
+    "DRI_PRIME",
 };
 
 static void unset(cli_list *variables, const char *name) {

@@ -124,19 +124,19 @@ static agate_status store_value(const cli_option *option, void *field, char *tex
     switch (option->kind) {
     case CLI_FLAG:
         *(bool *)field = true;
-        return text ? cli_fail(error, AGATE_BAD_INPUT, "--%s takes no value", name) : AGATE_OK;
+        return text ? agate_fail(error, AGATE_BAD_INPUT, "--%s takes no value", name) : AGATE_OK;
     case CLI_TEXT: *(const char **)field = text; return AGATE_OK;
     case CLI_LIST: list_append(field, text, argument_count); return AGATE_OK;
     case CLI_NUMBER:
         if (parse_number(text, 10, field) && *(uint32_t *)field >= option->minimum)
             return AGATE_OK;
-        return cli_fail(error, AGATE_BAD_INPUT, "--%s takes a whole number from %u, not '%s'", name,
-                        option->minimum, text);
+        return agate_fail(error, AGATE_BAD_INPUT, "--%s takes a whole number from %u, not '%s'",
+                          name, option->minimum, text);
     case CLI_SECONDS:
         if (parse_seconds(text, field))
             return AGATE_OK;
-        return cli_fail(error, AGATE_BAD_INPUT, "--%s takes a number of seconds above 0, not '%s'",
-                        name, text);
+        return agate_fail(error, AGATE_BAD_INPUT,
+                          "--%s takes a number of seconds above 0, not '%s'", name, text);
     case CLI_CHOICE:
         *(uint32_t *)field = find_word(option->value, text, strlen(text));
         if (*(uint32_t *)field)
@@ -147,7 +147,7 @@ static agate_status store_value(const cli_option *option, void *field, char *tex
             return AGATE_OK;
         break;
     }
-    return cli_fail(error, AGATE_BAD_INPUT, "--%s takes %s, not '%s'", name, option->value, text);
+    return agate_fail(error, AGATE_BAD_INPUT, "--%s takes %s, not '%s'", name, option->value, text);
 }
 
 static bool names_option(const char *argument, size_t length, const cli_option *option) {
@@ -163,11 +163,11 @@ static agate_status refuse_option(const cli_command *command, const char *argume
     for (size_t i = 0; option_at(command, i); i++)
         suggestion_offer(&search, option_at(command, i)->name);
     if (search.best)
-        cli_fail(error, AGATE_BAD_INPUT, "unknown option %s; did you mean --%s?", typed,
-                 search.best);
+        agate_fail(error, AGATE_BAD_INPUT, "unknown option %s; did you mean --%s?", typed,
+                   search.best);
     else
-        cli_fail(error, AGATE_BAD_INPUT, "unknown option %s; see agate %s --help", typed,
-                 command->name);
+        agate_fail(error, AGATE_BAD_INPUT, "unknown option %s; see agate %s --help", typed,
+                   command->name);
     free(typed);
     return AGATE_BAD_INPUT;
 }
@@ -189,7 +189,7 @@ static agate_status parse_option(const cli_command *command, cli_list arguments,
         if (!text && *place + 1 < arguments.count && strncmp(arguments.items[*place + 1], "--", 2))
             text = arguments.items[++*place];
         if (!text || !*text)
-            return cli_fail(error, AGATE_BAD_INPUT, "--%s needs %s", option->name, option->value);
+            return agate_fail(error, AGATE_BAD_INPUT, "--%s needs %s", option->name, option->value);
     }
     return store_value(option, option_field(command, index, parsed), text, arguments.count, error);
 }
@@ -215,11 +215,11 @@ static void finish_device_options(parsed_arguments *parsed) {
 static agate_status check_operands(const cli_command *command, cli_list operands,
                                    agate_error *error) {
     if (operands.count < command->min_operands)
-        return cli_fail(error, AGATE_BAD_INPUT, "%s needs %s, as in: %s", command->name,
-                        command->operands, command->example);
+        return agate_fail(error, AGATE_BAD_INPUT, "%s needs %s, as in: %s", command->name,
+                          command->operands, command->example);
     if (operands.count > command->max_operands)
-        return cli_fail(error, AGATE_BAD_INPUT, "unexpected argument '%s'; see agate %s --help",
-                        operands.items[command->max_operands], command->name);
+        return agate_fail(error, AGATE_BAD_INPUT, "unexpected argument '%s'; see agate %s --help",
+                          operands.items[command->max_operands], command->name);
     return AGATE_OK;
 }
 

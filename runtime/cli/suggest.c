@@ -52,7 +52,7 @@ void suggestion_offer(suggestion *search, const char *candidate) {
 
 agate_status suggestion_refuse(const suggestion *search, const char *kind, agate_error *error) {
     if (!search->best)
-        return cli_fail(error, AGATE_BAD_INPUT, "unknown %s '%s'", kind, search->typed);
-    return cli_fail(error, AGATE_BAD_INPUT, "unknown %s '%s'; did you mean %s?", kind,
-                    search->typed, search->best);
+        return agate_fail(error, AGATE_BAD_INPUT, "unknown %s '%s'", kind, search->typed);
+    return agate_fail(error, AGATE_BAD_INPUT, "unknown %s '%s'; did you mean %s?", kind,
+                      search->typed, search->best);
 }

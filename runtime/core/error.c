@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-agate_status error_set(agate_error *error, agate_status status, const char *format, ...) {
+agate_status agate_fail(agate_error *error, agate_status status, const char *format, ...) {
     if (error) {
         va_list arguments;
         va_start(arguments, format);

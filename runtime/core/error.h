@@ -4,8 +4,6 @@
 
 #include "agate/agate.h"
 
-/* Returns `status`, so that a failure is one statement. `error` may be NULL. */
-agate_status error_set(agate_error *error, agate_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+#define error_set agate_fail
 
 #endif

@@ -4,7 +4,9 @@
 
 #include "client.h"
 
-enum { PAGE_BYTES = 4096 };
+enum {
+    PAGE_BYTES = 4096
+};
 
 typedef struct buffer {
     uint64_t offset;

@@ -56,7 +56,10 @@ void handle_destroy(handle_table *table, uint32_t handle);
 
 /* ---- info.c ---- */
 
-enum { PCI_VENDOR_AMD = 0x1002, PCI_DEVICE_NAVI10 = 0x731F };
+enum {
+    PCI_VENDOR_AMD = 0x1002,
+    PCI_DEVICE_NAVI10 = 0x731F
+};
 
 int get_version(struct drm_version *version);
 int get_capability(struct drm_get_cap *capability);

@@ -10,7 +10,9 @@
 
 #include "client.h"
 
-enum { NANOSECONDS = 1000000000 };
+enum {
+    NANOSECONDS = 1000000000
+};
 
 connection server;
 

@@ -91,7 +91,9 @@ int get_info(const struct drm_amdgpu_info *query) {
     case AMDGPU_INFO_HW_IP_INFO: answer.ring = describe_ring(query->query_hw_ip.type); break;
     case AMDGPU_INFO_HW_IP_COUNT: answer.word = query->query_hw_ip.type < RING_COUNT; break;
     case AMDGPU_INFO_DEV_INFO: answer.device = describe_device(); break;
-    case AMDGPU_INFO_MEMORY: answer.heaps = (struct drm_amdgpu_memory_info){heap, heap, heap}; break;
+    case AMDGPU_INFO_MEMORY:
+        answer.heaps = (struct drm_amdgpu_memory_info){heap, heap, heap};
+        break;
     case AMDGPU_INFO_VRAM_GTT:
         answer.sizes = (struct drm_amdgpu_info_vram_gtt){HEAP_BYTES, HEAP_BYTES, HEAP_BYTES};
         break;

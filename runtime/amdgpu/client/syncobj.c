@@ -125,8 +125,8 @@ static bool wait_is_over(void *context) {
 
 int syncobj_wait(struct drm_syncobj_timeline_wait *arguments) {
     const uint32_t *handles = USER_POINTER(arguments->handles);
-    bool patient = arguments->flags & (DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT |
-                                       DRM_SYNCOBJ_WAIT_FLAGS_WAIT_AVAILABLE);
+    bool patient = arguments->flags &
+                   (DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT | DRM_SYNCOBJ_WAIT_FLAGS_WAIT_AVAILABLE);
     for (uint32_t i = 0; i < arguments->count_handles; i++) {
         if (!handle_find(&syncobjs, handles[i]))
             return -ENOENT;

@@ -65,11 +65,11 @@ static void note_bad_word(listing *self, uint64_t offset, const uint32_t *words,
         memcpy(padded, words, left * sizeof *words);
     if (left < LONGEST_INSTRUCTION &&
         agate_disassemble(padded, LONGEST_INSTRUCTION, self->wave_size, text, sizeof text))
-        cli_fail(self->error, AGATE_BAD_INPUT, "cut off in the instruction at offset 0x%" PRIx64,
-                 offset);
+        agate_fail(self->error, AGATE_BAD_INPUT, "cut off in the instruction at offset 0x%" PRIx64,
+                   offset);
     else
-        cli_fail(self->error, AGATE_GUEST_FAULT,
-                 "unknown opcode in word 0x%08x at offset 0x%" PRIx64, words[0], offset);
+        agate_fail(self->error, AGATE_GUEST_FAULT,
+                   "unknown opcode in word 0x%08x at offset 0x%" PRIx64, words[0], offset);
 }
 
 static void list_section(listing *self, code_section section) {

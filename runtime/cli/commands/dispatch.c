@@ -83,7 +83,7 @@ static agate_status read_code(const char *case_path, const char *name, code_obje
     char *path = cli_format("%.*s%s", folder_length, case_path, name);
     agate_status status = code_object_read(path, object, error);
     if (!status && object->kernel_count == 0)
-        status = cli_fail(error, AGATE_BAD_INPUT, "%s: not a code object with a kernel", path);
+        status = agate_fail(error, AGATE_BAD_INPUT, "%s: not a code object with a kernel", path);
     free(path);
     return status ? cli_blame(error, case_path) : AGATE_OK;
 }
@@ -135,7 +135,7 @@ static int run(const cli_invocation *invocation, agate_error *error) {
     close_device(&self);
     if (!status && self.passed + self.failed == 0)
         status =
-            cli_fail(error, AGATE_BAD_INPUT, "no run has '%s' in its name", self.chosen->filter);
+            agate_fail(error, AGATE_BAD_INPUT, "no run has '%s' in its name", self.chosen->filter);
     if (!status)
         status = summarise(&self);
     json_decref(self.rows);

@@ -60,7 +60,9 @@ static bool has_ended(pid_t program, int *wait_status) {
 
 /* A program ends itself at its next use of the failed device, after flushing its output. */
 static void stop_program(pid_t program) {
-    enum { TICKS_A_SECOND = 100 };
+    enum {
+        TICKS_A_SECOND = 100
+    };
     const struct timespec tick = {.tv_nsec = 1000000000 / TICKS_A_SECOND};
     for (int ticks = 0; !has_ended(program, NULL); ticks++) {
         if (ticks == TICKS_A_SECOND || ticks == 3 * TICKS_A_SECOND)

@@ -130,8 +130,8 @@ static agate_status choose_kernel(const settings *chosen, const code_object *obj
                     request->kernel->name, object->kernel_count);
     }
     if (request->kernel && request->stage != AGATE_STAGE_CS)
-        return cli_fail(error, AGATE_BAD_INPUT, "a kernel is a compute shader, not %s",
-                        agate_stage_name(request->stage));
+        return agate_fail(error, AGATE_BAD_INPUT, "a kernel is a compute shader, not %s",
+                          agate_stage_name(request->stage));
     return AGATE_OK;
 }
 
@@ -174,10 +174,10 @@ static agate_status recompile(const cli_invocation *invocation, code_object *obj
     agate_recompile_status result = agate_recompile(&request, &shader, &problem);
     uint64_t elapsed = nanoseconds() - start;
     if (result != AGATE_RECOMPILE_OK)
-        return cli_fail(error,
-                        result == AGATE_RECOMPILE_UNSUPPORTED ? AGATE_GUEST_FAULT : AGATE_BAD_INPUT,
-                        "%s: at offset 0x%" PRIx64 ": %s", invocation->operands.items[0],
-                        problem.address - CODE_OBJECT_BASE, problem.message);
+        return agate_fail(
+            error, result == AGATE_RECOMPILE_UNSUPPORTED ? AGATE_GUEST_FAULT : AGATE_BAD_INPUT,
+            "%s: at offset 0x%" PRIx64 ": %s", invocation->operands.items[0],
+            problem.address - CODE_OBJECT_BASE, problem.message);
 
     const agate_shader_info *info = agate_shader_get_info(shader);
     agate_status status = AGATE_OK;
@@ -197,7 +197,7 @@ static int run(const cli_invocation *invocation, agate_error *error) {
     code_object object;
     agate_status status = code_object_read(path, &object, error);
     if (!status && !chosen->output && !chosen->stats && !chosen->print_ir && !invocation->json)
-        status = cli_fail(error, AGATE_BAD_INPUT, "recompile needs -o OUT.spv, or --stats");
+        status = agate_fail(error, AGATE_BAD_INPUT, "recompile needs -o OUT.spv, or --stats");
     if (!status && chosen->output)
         status = file_check_distinct(path, chosen->output, error);
     if (!status)

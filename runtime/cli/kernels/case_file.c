@@ -5,7 +5,7 @@
 #include <string.h>
 
 static agate_status refuse_shape(const json_error_t *problem, agate_error *error) {
-    return cli_fail(error, AGATE_BAD_INPUT, "%s", problem->text);
+    return agate_fail(error, AGATE_BAD_INPUT, "%s", problem->text);
 }
 
 static uint8_t hex_digit(char digit) {
@@ -18,14 +18,14 @@ static agate_status read_hex(const char *key, const char *text, size_t limit, fi
         return AGATE_OK;
     size_t digits = strspn(text, "0123456789abcdefABCDEF");
     if (text[digits])
-        return cli_fail(error, AGATE_BAD_INPUT, "\"%s\": character %zu is not a hexadecimal digit",
-                        key, digits + 1);
+        return agate_fail(error, AGATE_BAD_INPUT,
+                          "\"%s\": character %zu is not a hexadecimal digit", key, digits + 1);
     if (digits % 2)
-        return cli_fail(error, AGATE_BAD_INPUT, "\"%s\" has an odd number of hexadecimal digits",
-                        key);
+        return agate_fail(error, AGATE_BAD_INPUT, "\"%s\" has an odd number of hexadecimal digits",
+                          key);
     if (digits / 2 > limit)
-        return cli_fail(error, AGATE_BAD_INPUT, "\"%s\" has %zu bytes, but the buffer only %zu",
-                        key, digits / 2, limit);
+        return agate_fail(error, AGATE_BAD_INPUT, "\"%s\" has %zu bytes, but the buffer only %zu",
+                          key, digits / 2, limit);
     *result = (file_bytes){cli_allocate(digits / 2, 1), digits / 2};
     for (size_t i = 0; i < result->size; i++)
         result->bytes[i] = (uint8_t)(hex_digit(text[2 * i]) << 4 | hex_digit(text[2 * i + 1]));
@@ -35,8 +35,8 @@ static agate_status read_hex(const char *key, const char *text, size_t limit, fi
 static agate_status read_size(const char *key, json_int_t value, size_t limit, size_t *size,
                               agate_error *error) {
     if (value < 0 || (uint64_t)value > limit)
-        return cli_fail(error, AGATE_BAD_INPUT, "\"%s\" is %lld, outside the limit of 0 to %zu",
-                        key, value, limit);
+        return agate_fail(error, AGATE_BAD_INPUT, "\"%s\" is %lld, outside the limit of 0 to %zu",
+                          key, value, limit);
     *size = (size_t)value;
     return AGATE_OK;
 }
@@ -52,8 +52,8 @@ static agate_status read_comparison(json_t *entry, case_argument *argument, agat
         if (strcmp(type, types[i]) == 0)
             argument->float_bytes = 2u << i;
     if (!argument->float_bytes || ulp < 0)
-        return cli_fail(error, AGATE_BAD_INPUT,
-                        "\"compare\" needs a type of f16, f32 or f64 and an ulp from 0");
+        return agate_fail(error, AGATE_BAD_INPUT,
+                          "\"compare\" needs a type of f16, f32 or f64 and an ulp from 0");
     argument->ulp = (uint64_t)ulp;
     return AGATE_OK;
 }
@@ -86,8 +86,8 @@ static agate_status read_argument(json_t *entry, case_argument *argument, agate_
     }
     const char *value;
     if (json_unpack(entry, "{s:s!}", "value", &value) != 0)
-        return cli_fail(error, AGATE_BAD_INPUT,
-                        "expected {\"value\": HEX}, {\"local\": BYTES} or {\"buffer\": BYTES}");
+        return agate_fail(error, AGATE_BAD_INPUT,
+                          "expected {\"value\": HEX}, {\"local\": BYTES} or {\"buffer\": BYTES}");
     agate_status status = read_hex("value", value, SIZE_MAX, &argument->data, error);
     argument->size = argument->data.size;
     return status;
@@ -98,8 +98,8 @@ static agate_status read_triple(const char *key, json_t *entry, uint32_t limit, 
     for (size_t i = 0; i < 3; i++) {
         json_int_t value = json_integer_value(json_array_get(entry, i));
         if (json_array_size(entry) != 3 || value < 1 || value > limit)
-            return cli_fail(error, AGATE_BAD_INPUT, "\"%s\" needs three numbers from 1 to %u", key,
-                            limit);
+            return agate_fail(error, AGATE_BAD_INPUT, "\"%s\" needs three numbers from 1 to %u",
+                              key, limit);
         triple[i] = (uint32_t)value;
     }
     return AGATE_OK;
@@ -107,7 +107,7 @@ static agate_status read_triple(const char *key, json_t *entry, uint32_t limit, 
 
 static agate_status read_arguments(json_t *list, case_run *run, agate_error *error) {
     if (list && !json_is_array(list))
-        return cli_fail(error, AGATE_BAD_INPUT, "\"args\" is not a list");
+        return agate_fail(error, AGATE_BAD_INPUT, "\"args\" is not a list");
     run->argument_count = json_array_size(list);
     run->arguments = cli_allocate(run->argument_count, sizeof(case_argument));
     size_t total = 0;
@@ -117,8 +117,8 @@ static agate_status read_arguments(json_t *list, case_run *run, agate_error *err
         total += run->arguments[i].kind == CASE_BUFFER ? run->arguments[i].size : 0;
     }
     if (total > CASE_MAX_BUFFER_BYTES)
-        return cli_fail(error, AGATE_BAD_INPUT, "its buffers are over the limit of %zu MiB",
-                        CASE_MAX_BUFFER_BYTES >> 20);
+        return agate_fail(error, AGATE_BAD_INPUT, "its buffers are over the limit of %zu MiB",
+                          CASE_MAX_BUFFER_BYTES >> 20);
     return AGATE_OK;
 }
 
@@ -135,8 +135,8 @@ static agate_status read_run(json_t *entry, case_run *run, agate_error *error) {
         read_triple("group_size", group_size, CASE_MAX_THREADS, run->group_size, error))
         return error->status;
     if (run->group_size[0] * run->group_size[1] * run->group_size[2] > CASE_MAX_THREADS)
-        return cli_fail(error, AGATE_BAD_INPUT, "\"group_size\" is over the limit of %d threads",
-                        CASE_MAX_THREADS);
+        return agate_fail(error, AGATE_BAD_INPUT, "\"group_size\" is over the limit of %d threads",
+                          CASE_MAX_THREADS);
     return read_arguments(arguments, run, error);
 }
 
@@ -149,14 +149,14 @@ agate_status case_file_parse(file_bytes text, case_file *file, agate_error *erro
     *file = (case_file){.root = json_loadb((const char *)text.bytes + start, text.size - start,
                                            JSON_REJECT_DUPLICATES, &problem)};
     if (!file->root)
-        return cli_fail(error, AGATE_BAD_INPUT, "not a case file in UTF-8 JSON: line %d: %s",
-                        problem.line, problem.text);
+        return agate_fail(error, AGATE_BAD_INPUT, "not a case file in UTF-8 JSON: line %d: %s",
+                          problem.line, problem.text);
     json_t *runs;
     if (json_unpack_ex(file->root, &problem, 0, "{s:s, s:o}", "code", &file->code, "runs", &runs))
-        return cli_fail(error, AGATE_BAD_INPUT, "not a case file: %s", problem.text);
+        return agate_fail(error, AGATE_BAD_INPUT, "not a case file: %s", problem.text);
     file->run_count = json_array_size(runs);
     if (file->run_count == 0)
-        return cli_fail(error, AGATE_BAD_INPUT, "\"runs\" lists no run");
+        return agate_fail(error, AGATE_BAD_INPUT, "\"runs\" lists no run");
     file->runs = cli_allocate(file->run_count, sizeof(case_run));
     for (size_t i = 0; i < file->run_count; i++)
         if (read_run(json_array_get(runs, i), &file->runs[i], error))

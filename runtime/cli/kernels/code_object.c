@@ -39,8 +39,8 @@ typedef struct loader {
 } loader;
 
 static agate_status damaged(const loader *self, const char *what) {
-    return cli_fail(self->error, AGATE_BAD_INPUT, "the code object is cut off or damaged: bad %s",
-                    what);
+    return agate_fail(self->error, AGATE_BAD_INPUT, "the code object is cut off or damaged: bad %s",
+                      what);
 }
 
 static agate_status read_header(loader *self) {
@@ -48,13 +48,13 @@ static agate_status read_header(loader *self) {
     if (!self->elf || !gelf_getehdr(self->elf, &header))
         return damaged(self, "ELF header");
     if (header.e_machine != EM_AMDGPU || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return cli_fail(self->error, AGATE_BAD_INPUT,
-                        "an ELF file, but not an AMD GPU code object");
+        return agate_fail(self->error, AGATE_BAD_INPUT,
+                          "an ELF file, but not an AMD GPU code object");
     uint32_t machine = header.e_flags & 0xFF;
     if (machine != MACHINE_GFX1013 && (machine < MACHINE_GFX1010 || machine > MACHINE_GFX1012))
-        return cli_fail(self->error, AGATE_BAD_INPUT,
-                        "built for another GPU (machine 0x%02x); compile it with -mcpu=gfx1013",
-                        machine);
+        return agate_fail(self->error, AGATE_BAD_INPUT,
+                          "built for another GPU (machine 0x%02x); compile it with -mcpu=gfx1013",
+                          machine);
     self->linked = header.e_type != ET_REL;
     if (elf_getshdrnum(self->elf, &self->section_count) != 0 || self->section_count == 0)
         return damaged(self, "section table");
@@ -81,8 +81,9 @@ static agate_status place_sections(loader *self) {
             continue;
         part->place = self->linked ? part->header.sh_addr : roundup(*end, CODE_ALIGNMENT);
         if (part->place > CODE_OBJECT_MAX_BYTES || size > CODE_OBJECT_MAX_BYTES - part->place)
-            return cli_fail(self->error, AGATE_BAD_INPUT, "its image is over the limit of %zu MiB",
-                            CODE_OBJECT_MAX_BYTES >> 20);
+            return agate_fail(self->error, AGATE_BAD_INPUT,
+                              "its image is over the limit of %zu MiB",
+                              CODE_OBJECT_MAX_BYTES >> 20);
         *end = MAX(*end, part->place + size);
     }
     return AGATE_OK;
@@ -104,7 +105,7 @@ static agate_status copy_sections(loader *self) {
         object->text[object->text_count++] = (code_section){part->place, part->data->d_size};
     }
     if (object->text_count == 0)
-        return cli_fail(self->error, AGATE_BAD_INPUT, "the code object holds no code");
+        return agate_fail(self->error, AGATE_BAD_INPUT, "the code object holds no code");
     return AGATE_OK;
 }
 
@@ -117,15 +118,15 @@ static agate_status relocate(loader *self, const section *table) {
         /* Outside the code, an unlinked kernel's only relocation is its descriptor's entry. */
         size_t target = table->header.sh_info;
         if (target < self->section_count && self->sections[target].header.sh_flags & SHF_EXECINSTR)
-            return cli_fail(self->error, AGATE_BAD_INPUT,
-                            "its code has relocations; link it with ld.lld -shared");
+            return agate_fail(self->error, AGATE_BAD_INPUT,
+                              "its code has relocations; link it with ld.lld -shared");
         return AGATE_OK;
     }
     GElf_Rela relocation;
     for (int i = 0; gelf_getrela(table->data, i, &relocation); i++) {
         if (GELF_R_TYPE(relocation.r_info) != RELOCATION_RELATIVE64)
-            return cli_fail(self->error, AGATE_GUEST_FAULT, "relocation type %u is not supported",
-                            (unsigned)GELF_R_TYPE(relocation.r_info));
+            return agate_fail(self->error, AGATE_GUEST_FAULT, "relocation type %u is not supported",
+                              (unsigned)GELF_R_TYPE(relocation.r_info));
         uint64_t value = CODE_OBJECT_BASE + (uint64_t)relocation.r_addend;
         if (!image_holds(self->object, relocation.r_offset, sizeof value))
             return damaged(self, "relocation");
@@ -169,7 +170,8 @@ static agate_status read_symbols(loader *self, const section *table) {
 static agate_status add_kernel(loader *self, const code_symbol *descriptor, size_t name_length) {
     code_object *object = self->object;
     if (object->kernel_count == MOST_KERNELS)
-        return cli_fail(self->error, AGATE_BAD_INPUT, "over the limit of %d kernels", MOST_KERNELS);
+        return agate_fail(self->error, AGATE_BAD_INPUT, "over the limit of %d kernels",
+                          MOST_KERNELS);
     for (size_t i = 0; i < object->symbol_count; i++) {
         const code_symbol *code = &object->symbols[i];
         if (!code->function || strncmp(code->name, descriptor->name, name_length) != 0 ||
@@ -244,11 +246,11 @@ static bool is_text(file_bytes file) {
 
 static agate_status take_raw_code(file_bytes file, code_object *object, agate_error *error) {
     if (is_text(file))
-        return cli_fail(error, AGATE_BAD_INPUT, "holds text, not machine code or a code object");
+        return agate_fail(error, AGATE_BAD_INPUT, "holds text, not machine code or a code object");
     if (file.size % 4)
-        return cli_fail(error, AGATE_BAD_INPUT,
-                        "cut off, or not machine code: %zu bytes is not a whole number of words",
-                        file.size);
+        return agate_fail(error, AGATE_BAD_INPUT,
+                          "cut off, or not machine code: %zu bytes is not a whole number of words",
+                          file.size);
     object->image = memcpy(cli_allocate(file.size, 1), file.bytes, file.size);
     object->image_size = file.size;
     object->text = cli_allocate(1, sizeof(code_section));

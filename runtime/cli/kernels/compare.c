@@ -50,6 +50,6 @@ agate_status case_argument_check(const case_argument *argument, const uint8_t *a
     }
     if (differences == 0)
         return AGATE_OK;
-    return cli_fail(error, AGATE_WRONG_RESULT, "%zu of %zu %zu-byte elements differ%s", differences,
-                    howmany(argument->expect.size, step), step, shown);
+    return agate_fail(error, AGATE_WRONG_RESULT, "%zu of %zu %zu-byte elements differ%s",
+                      differences, howmany(argument->expect.size, step), step, shown);
 }

@@ -115,8 +115,8 @@ static uint64_t hidden_value(const launch *self, const char *kind) {
 static agate_status claim_lds(launch *self, uint64_t size, uint32_t alignment, uint64_t *offset) {
     *offset = roundup((uint64_t)self->packet.lds_bytes, MAX(alignment, 1));
     if (*offset + size > CASE_MAX_LDS_BYTES)
-        return cli_fail(self->error, AGATE_BAD_INPUT, "its LDS is over the limit of %d bytes",
-                        CASE_MAX_LDS_BYTES);
+        return agate_fail(self->error, AGATE_BAD_INPUT, "its LDS is over the limit of %d bytes",
+                          CASE_MAX_LDS_BYTES);
     self->packet.lds_bytes = (uint32_t)(*offset + size);
     return AGATE_OK;
 }
@@ -126,9 +126,9 @@ static agate_status pass_argument(launch *self, const kernel_argument *slot, siz
     const case_argument *given = &self->run->arguments[index];
     size_t size = given->kind == CASE_VALUE ? given->size : given->kind == CASE_LOCAL ? 4 : 8;
     if (given->kind == CASE_VALUE ? size > slot->size : size != slot->size)
-        return cli_fail(self->error, AGATE_BAD_INPUT,
-                        "args[%zu] is %s passed in %zu bytes, but the kernel takes %s of %u", index,
-                        names[given->kind], size, slot->kind, slot->size);
+        return agate_fail(self->error, AGATE_BAD_INPUT,
+                          "args[%zu] is %s passed in %zu bytes, but the kernel takes %s of %u",
+                          index, names[given->kind], size, slot->kind, slot->size);
     uint64_t *number = &self->buffer_addresses[index];
     if (given->kind == CASE_LOCAL && claim_lds(self, given->size, slot->pointee_align, number))
         return self->error->status;
@@ -149,11 +149,11 @@ static agate_status pass_arguments(launch *self) {
         size = MAX(size, (uint64_t)first[i].offset + first[i].size);
     }
     if (size > MAX_KERNARG_BYTES)
-        return cli_fail(self->error, AGATE_BAD_INPUT,
-                        "its arguments are over the limit of %d bytes", MAX_KERNARG_BYTES);
+        return agate_fail(self->error, AGATE_BAD_INPUT,
+                          "its arguments are over the limit of %d bytes", MAX_KERNARG_BYTES);
     if (explicit_count != self->run->argument_count)
-        return cli_fail(self->error, AGATE_BAD_INPUT, "the kernel takes %zu arguments, not %zu",
-                        explicit_count, self->run->argument_count);
+        return agate_fail(self->error, AGATE_BAD_INPUT, "the kernel takes %zu arguments, not %zu",
+                          explicit_count, self->run->argument_count);
 
     self->kernarg = cli_allocate(size, 1);
     for (size_t i = 0, index = 0; i < count; i++)
@@ -177,9 +177,9 @@ static agate_status reserve_scratch(launch *self) {
     uint32_t wave_size = kernel_wave_size(self->kernel);
     uint64_t granules = howmany(lane_bytes * wave_size, SCRATCH_GRANULE);
     if (granules > MAX_SCRATCH_GRANULES)
-        return cli_fail(self->error, AGATE_BAD_INPUT,
-                        "its scratch is over the limit of %u bytes a lane",
-                        MAX_SCRATCH_GRANULES * SCRATCH_GRANULE / wave_size);
+        return agate_fail(self->error, AGATE_BAD_INPUT,
+                          "its scratch is over the limit of %u bytes a lane",
+                          MAX_SCRATCH_GRANULES * SCRATCH_GRANULE / wave_size);
     const uint32_t *size = self->run->group_size;
     uint64_t most = MIN(MAX_RESIDENT_WAVES, MAX_SCRATCH_BYTES / (granules * SCRATCH_GRANULE));
     uint64_t waves = howmany(size[0] * size[1] * size[2], wave_size);

@@ -66,5 +66,5 @@ agate_status code_object_read_metadata(code_object *object, const char *note, si
                 describe_kernel(&object->kernels[k], entries.ptr[i]);
     }
     msgpack_unpacked_destroy(&root);
-    return whole ? AGATE_OK : cli_fail(error, AGATE_BAD_INPUT, "its metadata note is damaged");
+    return whole ? AGATE_OK : agate_fail(error, AGATE_BAD_INPUT, "its metadata note is damaged");
 }

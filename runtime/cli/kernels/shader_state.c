@@ -166,9 +166,9 @@ static agate_status assign_register(draft *self, const char *assignment, agate_e
     const char *text = strchr(assignment, '=');
     uint32_t value;
     if (!text || !parse_number(text + 1, strlen(text + 1) == 8 ? 16 : 10, &value))
-        return cli_fail(error, AGATE_BAD_INPUT,
-                        "--reg takes NAME=VALUE, with VALUE as 64, 0x40 or 00000040, not '%s'",
-                        assignment);
+        return agate_fail(error, AGATE_BAD_INPUT,
+                          "--reg takes NAME=VALUE, with VALUE as 64, 0x40 or 00000040, not '%s'",
+                          assignment);
     char *name = cli_format("%.*s", (int)(text - assignment), assignment);
     suggestion search = {.typed = name};
     uint32_t *field = find_register(self, name, &search);
@@ -186,8 +186,8 @@ static agate_status set_user_sgprs(const char *text, agate_shader_state *state,
     uint32_t most = compute ? 16 : 32;
     uint32_t count;
     if (!parse_number(text, 10, &count) || count > most)
-        return cli_fail(error, AGATE_BAD_INPUT, "--user-sgprs takes 0 to %u here, not '%s'", most,
-                        text);
+        return agate_fail(error, AGATE_BAD_INPUT, "--user-sgprs takes 0 to %u here, not '%s'", most,
+                          text);
     state->pgm_rsrc2 &= ~(field_make(COMPUTE_PGM_RSRC2__USER_SGPR, UINT32_MAX) | !compute << 27);
     state->pgm_rsrc2 |= field_make(COMPUTE_PGM_RSRC2__USER_SGPR, count) | (count >> 5) << 27;
     return AGATE_OK;

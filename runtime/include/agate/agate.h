@@ -36,6 +36,13 @@ typedef struct agate_error {
     char message[1024];
 } agate_error;
 
+/* Fills in `error`, for a front end's own failures. Returns `status`. */
+#ifdef __GNUC__
+__attribute__((format(printf, 3, 4)))
+#endif
+AGATE_API agate_status
+agate_fail(agate_error *error, agate_status status, const char *format, ...);
+
 /* ---- Devices ---- */
 
 typedef struct agate_device agate_device;
