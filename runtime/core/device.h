@@ -30,6 +30,7 @@ struct agate_device {
     struct recording *recording;
     struct image_cache *images;
     struct scheduler *scheduler;
+    const struct work *origin; /* The packet that the device's thread is running, or NULL. */
 };
 
 void device_lock(agate_device *device);

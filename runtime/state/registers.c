@@ -1,4 +1,4 @@
-#include "state/registers.h"
+#include "runtime/state/registers.h"
 
 #include <stdio.h>
 

@@ -15,6 +15,7 @@ struct recorder {
     uint64_t completed; /* Batches up to this one have finished and their callbacks have run. */
     uint64_t barriers;  /* Grows with every full barrier and every batch. */
     uint64_t bindings;  /* Grows when pipelines, sets and dynamic state must be bound again. */
+    uint64_t waited;    /* Nanoseconds spent in recorder_wait. */
     bool rendering;
     /* If set, called while rendering is still open, to end queries. */
     void (*before_end_rendering)(agate_device *device, VkCommandBuffer commands);

@@ -192,6 +192,23 @@ AGATE_API agate_status agate_submit(agate_queue *queue, const agate_submit_info 
 /* Blocks until that submit has finished or failed; the device's timeout bounds the wait. */
 AGATE_API agate_status agate_wait(agate_queue *queue, uint64_t serial, agate_error *error);
 
+/* Totals since the device was made. */
+typedef struct agate_stats {
+    uint64_t submits;
+    uint64_t packets;
+    uint64_t draws;
+    uint64_t dispatches;
+    uint64_t shaders_recompiled;
+    uint64_t shaders_loaded; /* From the disk cache. */
+    uint64_t pipelines;
+    uint64_t parse_nanoseconds; /* Parsing, preparing memory and images, and recording. */
+    uint64_t recompile_nanoseconds;
+    uint64_t pipeline_nanoseconds;
+    uint64_t wait_nanoseconds; /* Blocked until the GPU had finished something. */
+} agate_stats;
+
+AGATE_API void agate_device_stats(agate_device *device, agate_stats *stats);
+
 /* ---- Frames ---- */
 
 typedef struct agate_frame {

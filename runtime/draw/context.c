@@ -1,0 +1,41 @@
+#include "runtime/draw/context.h"
+
+#include <stdlib.h>
+
+#include "runtime/core/array.h"
+#include "runtime/draw/bindings.h"
+#include "runtime/draw/graphics.h"
+#include "runtime/draw/pipelines.h"
+#include "runtime/draw/programs.h"
+#include "runtime/draw/results.h"
+
+bool context_create(agate_device *device, draw_context **context) {
+    draw_context *made = *context = device_calloc(device, 1, sizeof *made);
+    if (!made)
+        return false;
+    made->device = device;
+    if (!gpu_buffer_create(device, MEMORY_DEVICE, GDS_BYTES, "global data share", &made->gds))
+        return false;
+    device->vk.CmdFillBuffer(recorder_commands(device), made->gds.buffer, 0, GDS_BYTES, 0);
+    recorder_barrier(device);
+    return results_create(made) && bindings_create(made) && programs_create(made) &&
+           pipelines_create(made) && graphics_create(made);
+}
+
+void context_destroy(draw_context *context) {
+    if (!context)
+        return;
+    agate_device *device = context->device;
+    recorder_wait(device, device->recorder.serial);
+    /* A hung GPU may be using any of it. */
+    if (device->abandoned)
+        return;
+    graphics_destroy(context);
+    pipelines_destroy(context);
+    programs_destroy(context);
+    bindings_destroy(context);
+    results_destroy(context);
+    gpu_buffer_destroy(device, &context->spilled_lds);
+    gpu_buffer_destroy(device, &context->gds);
+    free(context);
+}

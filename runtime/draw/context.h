@@ -1,0 +1,29 @@
+/* What all queues share to turn draws and dispatches into Vulkan commands. */
+#ifndef AGATE_DRAW_CONTEXT_H
+#define AGATE_DRAW_CONTEXT_H
+
+#include "runtime/core/work.h"
+
+enum {
+    GDS_BYTES = 64 * 1024
+};
+
+typedef struct draw_context {
+    agate_device *device;
+    agate_stats stats;
+    struct gpu_buffer gds;
+    struct gpu_buffer spilled_lds;
+    struct results *results;
+    struct programs *programs;
+    struct pipelines *pipelines;
+    struct bindings *bindings;
+    struct graphics *graphics;
+} draw_context;
+
+/* On failure `*context` may be half made, and must still be destroyed. */
+bool context_create(agate_device *device, draw_context **context);
+
+/* Accepts NULL. */
+void context_destroy(draw_context *context);
+
+#endif

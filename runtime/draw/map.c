@@ -1,0 +1,38 @@
+#include "runtime/draw/map.h"
+
+#include <stdlib.h>
+
+#include "runtime/core/array.h"
+
+static struct map_entry *probe(const struct map *map, uint64_t hash) {
+    size_t index = hash & (map->capacity - 1);
+    while (map->entries[index].value && map->entries[index].hash != hash)
+        index = (index + 1) & (map->capacity - 1);
+    return &map->entries[index];
+}
+
+void *map_get(const struct map *map, uint64_t hash) {
+    return map->capacity ? probe(map, hash)->value : NULL;
+}
+
+static bool grow(agate_device *device, struct map *map) {
+    struct map larger = {.capacity = map->capacity ? 2 * map->capacity : 64, .count = map->count};
+    larger.entries = device_calloc(device, larger.capacity, sizeof *larger.entries);
+    if (!larger.entries)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].value)
+            *probe(&larger, map->entries[i].hash) = map->entries[i];
+    free(map->entries);
+    *map = larger;
+    return true;
+}
+
+bool map_put(agate_device *device, struct map *map, uint64_t hash, void *value) {
+    if (2 * map->count >= map->capacity && !grow(device, map))
+        return false;
+    struct map_entry *entry = probe(map, hash);
+    map->count += !entry->value;
+    *entry = (struct map_entry){hash, value};
+    return true;
+}

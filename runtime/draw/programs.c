@@ -1,0 +1,269 @@
+#include "runtime/draw/programs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "runtime/core/array.h"
+#include "runtime/draw/map.h"
+#include "runtime/memory/memory.h"
+
+/* Code starts on a multiple of this, so that many bytes can always be read. */
+enum {
+    CODE_ALIGNMENT = 256
+};
+
+struct variant {
+    struct variant *next;
+    program *program;
+    struct memory_watch code[]; /* One for each of the program's code ranges. */
+};
+
+struct program_site {
+    stage_setup setup;
+    struct variant *variants; /* The one last used is first. */
+};
+
+struct programs {
+    struct map sites;
+    /* Lists of programs: by state and first bytes of code, or by a bridge's options. */
+    struct map families;
+    XXH3_state_t *hasher;
+};
+
+/* One call of programs_select. */
+struct request {
+    draw_context *context;
+    program_site *site;
+    agate_guest guest;
+    agate_resource_visitor *visit;
+    void *visit_context;
+};
+
+bool programs_create(draw_context *context) {
+    context->programs = device_calloc(context->device, 1, sizeof *context->programs);
+    if (!context->programs)
+        return false;
+    context->programs->hasher = XXH3_createState();
+    return context->programs->hasher ||
+           device_fail(context->device, AGATE_BAD_INPUT, "out of memory for the shader cache");
+}
+
+void programs_destroy(draw_context *context) {
+    struct programs *programs = context->programs;
+    if (!programs)
+        return;
+    for (size_t i = 0; i < programs->sites.capacity; i++) {
+        program_site *site = programs->sites.entries[i].value;
+        while (site && site->variants) {
+            struct variant *variant = site->variants;
+            site->variants = variant->next;
+            free(variant);
+        }
+        free(site);
+    }
+    for (size_t i = 0; i < programs->families.capacity; i++) {
+        for (program *p = programs->families.entries[i].value, *next; p; p = next) {
+            next = p->next;
+            agate_shader_free(p->shader);
+            free(p);
+        }
+    }
+    free(programs->sites.entries);
+    free(programs->families.entries);
+    XXH3_freeState(programs->hasher);
+    free(programs);
+}
+
+program_site *programs_site(draw_context *context, const stage_setup *setup) {
+    struct map *sites = &context->programs->sites;
+    uint64_t key = XXH3_64bits_withSeed(&setup->state, sizeof setup->state, setup->code_address);
+    program_site *site = map_get(sites, key);
+    if (site)
+        return site;
+    site = device_calloc(context->device, 1, sizeof *site);
+    if (!site || !map_put(context->device, sites, key, site)) {
+        free(site);
+        return NULL;
+    }
+    site->setup = *setup;
+    return site;
+}
+
+const stage_setup *programs_setup(const program_site *site) {
+    return &site->setup;
+}
+
+/* Takes the shader over. */
+static program *add_program(draw_context *context, uint64_t family, agate_shader *shader) {
+    struct map *families = &context->programs->families;
+    program *others = map_get(families, family);
+    program *made = device_calloc(context->device, 1, sizeof *made);
+    if (!made || !map_put(context->device, families, family, made)) {
+        free(made);
+        agate_shader_free(shader);
+        return NULL;
+    }
+    const agate_shader_info *info = agate_shader_get_info(shader);
+    *made = (program){.next = others,
+                      .shader = shader,
+                      .info = info,
+                      .spirv_hash = XXH3_64bits(info->spirv, info->spirv_words * 4)};
+    return made;
+}
+
+/* Whether guest memory holds the code that the program was made from. */
+static bool code_matches(const struct request *request, const program *p) {
+    XXH3_state_t *hasher = request->context->programs->hasher;
+    XXH3_64bits_reset(hasher);
+    for (uint32_t i = 0; i < p->info->code_range_count; i++) {
+        const agate_code_range *range = &p->info->code_ranges[i];
+        uint64_t address = request->guest.code_address + (uint64_t)range->offset;
+        uint8_t bytes[4096];
+        for (uint64_t done = 0; done < range->size; done += sizeof bytes) {
+            size_t size = min_u64(sizeof bytes, range->size - done);
+            if (!memory_read(request->context->device, address + done, bytes, size))
+                return false;
+            XXH3_64bits_update(hasher, bytes, size);
+        }
+    }
+    return XXH3_64bits_digest(hasher) == p->info->hash;
+}
+
+static bool variant_current(const struct request *request, struct variant *variant) {
+    agate_device *device = request->context->device;
+    bool changed = false;
+    for (uint32_t i = 0; i < variant->program->info->code_range_count; i++) {
+        if (memory_changed(device, &variant->code[i])) {
+            memory_watch_reset(device, &variant->code[i]);
+            changed = true;
+        }
+    }
+    return !changed || code_matches(request, variant->program);
+}
+
+static bool predict(const struct request *request, const program *p) {
+    return agate_shader_predict(p->shader, &request->guest, request->visit, request->visit_context);
+}
+
+static program *find_at_site(const struct request *request) {
+    struct variant **head = &request->site->variants;
+    for (struct variant **link = head, *variant; (variant = *link);) {
+        if (!variant_current(request, variant)) {
+            *link = variant->next;
+            free(variant);
+        } else if (predict(request, variant->program)) {
+            *link = variant->next;
+            variant->next = *head;
+            *head = variant;
+            return variant->program;
+        } else {
+            link = &variant->next;
+        }
+    }
+    return NULL;
+}
+
+static program *find_in_family(const struct request *request, uint64_t family) {
+    for (program *p = map_get(&request->context->programs->families, family); p; p = p->next)
+        if (code_matches(request, p) && predict(request, p))
+            return p;
+    return NULL;
+}
+
+static bool fail_shader(const struct request *request, const char *cause) {
+    return device_fail(
+        request->context->device, AGATE_GUEST_FAULT, "the %s shader at 0x%" PRIx64 ": %s",
+        agate_stage_name(request->site->setup.state.stage), request->guest.code_address, cause);
+}
+
+static program *recompile(const struct request *request, uint64_t family) {
+    draw_context *context = request->context;
+    agate_device *device = context->device;
+    agate_recompile_options options = {.state = request->site->setup.state,
+                                       .host = device->vk.host,
+                                       .guest = request->guest,
+                                       .exact = device->options.exact,
+                                       .wide_lanes = device->options.wide_lanes,
+                                       .debug_info = device->options.debug_info};
+    agate_shader *shader;
+    agate_recompile_error error;
+    uint64_t start = clock_nanoseconds() - device->recorder.waited;
+    agate_recompile_status status = agate_recompile(&options, &shader, &error);
+    context->stats.recompile_nanoseconds += clock_nanoseconds() - device->recorder.waited - start;
+    if (status) {
+        fail_shader(request, error.message);
+        return NULL;
+    }
+    context->stats.shaders_recompiled++;
+    return add_program(context, family, shader);
+}
+
+static program *find_or_make(const struct request *request) {
+    /* The guest may be writing the descriptors that a module is specialised on. */
+    enum {
+        ATTEMPTS = 3
+    };
+    struct {
+        agate_shader_state state;
+        uint8_t code[CODE_ALIGNMENT];
+    } key = {.state = request->site->setup.state};
+    if (!memory_read(request->context->device, request->guest.code_address, key.code,
+                     sizeof key.code)) {
+        fail_shader(request, "its code is not mapped");
+        return NULL;
+    }
+    uint64_t family = XXH3_64bits(&key, sizeof key);
+    program *found = find_in_family(request, family);
+    for (int i = 0; !found && i < ATTEMPTS; i++) {
+        program *made = recompile(request, family);
+        if (!made)
+            return NULL;
+        found = predict(request, made) ? made : NULL;
+    }
+    if (!found)
+        fail_shader(request, "its descriptors keep changing while it is recompiled");
+    return found;
+}
+
+program *programs_select(draw_context *context, program_site *site, const uint32_t *user_data,
+                         agate_resource_visitor *visit, void *visit_context) {
+    agate_device *device = context->device;
+    const struct request request = {context, site,
+                                    memory_guest(device, site->setup.code_address, user_data),
+                                    visit, visit_context};
+    program *found = find_at_site(&request);
+    if (found)
+        return found;
+    found = find_or_make(&request);
+    if (!found)
+        return NULL;
+    uint32_t count = found->info->code_range_count;
+    struct variant *variant =
+        device_calloc(device, 1, sizeof *variant + count * sizeof *variant->code);
+    if (!variant)
+        return NULL;
+    variant->next = site->variants;
+    variant->program = found;
+    for (uint32_t i = 0; i < count; i++) {
+        const agate_code_range *range = &found->info->code_ranges[i];
+        variant->code[i].address = site->setup.code_address + (uint64_t)range->offset;
+        variant->code[i].size = range->size;
+    }
+    site->variants = variant;
+    return found;
+}
+
+program *programs_bridge(draw_context *context, const agate_bridge_options *options) {
+    uint64_t key = XXH3_64bits(options, sizeof *options);
+    program *found = map_get(&context->programs->families, key);
+    if (found)
+        return found;
+    agate_shader *shader;
+    if (agate_make_bridge(options, &shader)) {
+        device_fail(context->device, AGATE_GUEST_FAULT,
+                    "the geometry stage that completes its primitives could not be made");
+        return NULL;
+    }
+    return add_program(context, key, shader);
+}

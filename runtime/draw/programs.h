@@ -1,0 +1,38 @@
+/* Recompiled shaders, found by where their code lies and by what it is.
+ *
+ * A site is a code address with the state that it runs under. It has a variant for each set of
+ * facts, such as formats, that a module was specialised on. */
+#ifndef AGATE_DRAW_PROGRAMS_H
+#define AGATE_DRAW_PROGRAMS_H
+
+#include "runtime/draw/context.h"
+#include "runtime/state/stages.h"
+
+/* It lives as long as the device. */
+typedef struct program {
+    struct program *next;
+    agate_shader *shader;
+    const agate_shader_info *info;
+    uint64_t spirv_hash;
+    VkPipeline compute; /* Kept by pipelines_compute. */
+} program;
+
+typedef struct program_site program_site;
+
+bool programs_create(draw_context *context);
+void programs_destroy(draw_context *context);
+
+/* NULL on failure. A site lives as long as the device. */
+program_site *programs_site(draw_context *context, const stage_setup *setup);
+
+const stage_setup *programs_setup(const program_site *site);
+
+/* The variant that fits this user data and memory, recompiled if there is none. All that it can
+ * touch has been visited. NULL on failure. */
+program *programs_select(draw_context *context, program_site *site, const uint32_t *user_data,
+                         agate_resource_visitor *visit, void *visit_context);
+
+/* NULL on failure. */
+program *programs_bridge(draw_context *context, const agate_bridge_options *options);
+
+#endif

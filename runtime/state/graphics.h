@@ -1,0 +1,121 @@
+/* Fixed-function state, decoded from registers into Vulkan's terms. Each decoder fails the device,
+ * naming the register, for a state that the host cannot express. */
+#ifndef AGATE_STATE_GRAPHICS_H
+#define AGATE_STATE_GRAPHICS_H
+
+#include "runtime/image/images.h"
+#include "runtime/state/stages.h"
+
+enum {
+    MAX_VIEWPORTS = 16
+};
+
+/* The render targets that a draw uses, as the guest describes them. */
+typedef struct target_state {
+    uint32_t colour_used; /* One bit for each target. */
+    uint32_t write_mask;  /* Four bits for each, in the order of the export. */
+    /* The export that feeds each used target. */
+    uint8_t exports[AGATE_MAX_TARGETS];
+    bool dual_source;
+    struct colour_registers colour[AGATE_MAX_TARGETS];
+    VkImageAspectFlags depth_used;
+    struct depth_registers depth;
+} target_state;
+
+/* The same on the host. An unused target is all zero. */
+typedef struct attachments {
+    struct target_view colour[AGATE_MAX_TARGETS];
+    struct target_view depth;
+    uint32_t colour_count; /* Up to the last that is used. */
+    uint32_t guest_samples;
+    VkSampleCountFlagBits samples;
+    VkExtent2D extent;
+    uint32_t layers;
+} attachments;
+
+/* These two are part of a pipeline's key, and have no padding. */
+typedef struct blend_state {
+    VkPipelineColorBlendAttachmentState targets[AGATE_MAX_TARGETS];
+    VkBool32 logic_enable;
+    VkLogicOp logic;
+} blend_state;
+
+typedef struct raster_state {
+    VkPolygonMode polygon_mode;
+    VkBool32 depth_clip;
+    VkBool32 depth_clamp;
+    VkBool32 last_vertex_provokes;
+    VkLineRasterizationModeEXT line_mode;
+    uint32_t stipple_factor; /* Zero for none. */
+    uint32_t stipple_pattern;
+    VkSampleMask sample_mask;
+    uint32_t shaded_samples;
+    VkBool32 alpha_to_coverage;
+} raster_state;
+
+typedef struct raster_dynamics {
+    VkBool32 discard;
+    VkCullModeFlags cull;
+    VkFrontFace front;
+    VkBool32 bias_enable;
+    float bias_constant;
+    float bias_clamp;
+    float bias_slope;
+    float line_width;
+} raster_dynamics;
+
+typedef struct depth_state {
+    VkBool32 test;
+    VkBool32 write;
+    VkCompareOp compare;
+    VkBool32 bounds_test;
+    float bounds[2];
+    VkBool32 stencil_test;
+    VkStencilOpState faces[2]; /* Front, back. */
+    VkImageAspectFlags written;
+} depth_state;
+
+typedef struct viewport_state {
+    uint32_t count;
+    VkViewport viewports[MAX_VIEWPORTS];
+    VkRect2D scissors[MAX_VIEWPORTS];
+    /* What the vertex module does to clip-space positions, for what a viewport cannot express. */
+    float scale[3];
+    float offset[3];
+} viewport_state;
+
+/* What reaches the rasteriser. */
+typedef enum shape {
+    SHAPE_POINTS = 1, /* The first three are also their number of vertices. */
+    SHAPE_LINES,
+    SHAPE_TRIANGLES,
+    SHAPE_RECTANGLES,
+} shape;
+
+struct colour_registers state_colour_registers(const registers *regs, uint32_t target);
+struct depth_registers state_depth_registers(const registers *regs);
+void state_targets(const registers *regs, target_state *state);
+
+/* False if the hardware would launch no pixel shader. */
+bool state_pixel_stage(const registers *regs, const target_state *targets, const attachments *views,
+                       shape drawn, stage_setup *setup);
+
+bool state_blend(agate_device *device, const registers *regs, const target_state *targets,
+                 const attachments *views, blend_state *state, float constants[4]);
+
+bool state_depth(agate_device *device, const registers *regs, depth_state *state);
+
+bool state_raster(agate_device *device, const registers *regs, const attachments *views,
+                  shape drawn, raster_state *state, raster_dynamics *dynamics);
+
+/* Whether PA_SC_AA_MASK differs between the pixels of a quad, which leaves it to the shader. */
+bool state_mask_varies(const registers *regs, const attachments *views);
+
+/* The pixels that all scissors leave to one viewport. */
+bool state_scissor(agate_device *device, const registers *regs, uint32_t viewport,
+                   VkExtent2D extent, VkRect2D *scissor);
+
+bool state_viewports(agate_device *device, const registers *regs, VkExtent2D extent,
+                     viewport_state *state);
+
+#endif

@@ -1,0 +1,118 @@
+#include "runtime/state/stages.h"
+
+enum {
+    VS_STAGE_DOMAIN = 1,
+    VS_STAGE_COPY = 2,
+    SCRATCH_UNIT_BYTES = 1024
+};
+
+/* Where a hardware stage keeps things. A merged stage starts at the address of its first half and
+ * takes everything else from its second. */
+typedef struct stage_registers {
+    uint16_t program;
+    uint16_t resources;
+    uint16_t user_data;
+    uint16_t user_words;
+    uint16_t ring_address;
+    uint16_t scratch;
+    uint16_t wave32_register;
+    uint16_t wave32_field;
+} stage_registers;
+
+static const stage_registers *registers_of(agate_stage stage) {
+    static const stage_registers compute = {REG_COMPUTE_PGM_LO,
+                                            REG_COMPUTE_PGM_RSRC1,
+                                            REG_COMPUTE_USER_DATA_0,
+                                            16,
+                                            0,
+                                            REG_COMPUTE_TMPRING_SIZE,
+                                            REG_COMPUTE_DISPATCH_INITIATOR,
+                                            COMPUTE_DISPATCH_INITIATOR__CS_W32_EN};
+    static const stage_registers pixel = {
+        REG_SPI_SHADER_PGM_LO_PS, REG_SPI_SHADER_PGM_RSRC1_PS, REG_SPI_SHADER_USER_DATA_PS_0, 32, 0,
+        REG_SPI_TMPRING_SIZE,     REG_SPI_PS_IN_CONTROL,       SPI_PS_IN_CONTROL__PS_W32_EN};
+    static const stage_registers vertex = {REG_SPI_SHADER_PGM_LO_VS,
+                                           REG_SPI_SHADER_PGM_RSRC1_VS,
+                                           REG_SPI_SHADER_USER_DATA_VS_0,
+                                           32,
+                                           0,
+                                           REG_SPI_TMPRING_SIZE,
+                                           REG_VGT_SHADER_STAGES_EN,
+                                           VGT_SHADER_STAGES_EN__VS_W32_EN};
+    static const stage_registers geometry = {REG_SPI_SHADER_PGM_LO_ES,
+                                             REG_SPI_SHADER_PGM_RSRC1_GS,
+                                             REG_SPI_SHADER_USER_DATA_GS_0,
+                                             32,
+                                             REG_SPI_SHADER_USER_DATA_ADDR_LO_GS,
+                                             REG_SPI_TMPRING_SIZE,
+                                             REG_VGT_SHADER_STAGES_EN,
+                                             VGT_SHADER_STAGES_EN__GS_W32_EN};
+    static const stage_registers hull = {REG_SPI_SHADER_PGM_LO_LS,
+                                         REG_SPI_SHADER_PGM_RSRC1_HS,
+                                         REG_SPI_SHADER_USER_DATA_HS_0,
+                                         32,
+                                         REG_SPI_SHADER_USER_DATA_ADDR_LO_HS,
+                                         REG_SPI_TMPRING_SIZE,
+                                         REG_VGT_SHADER_STAGES_EN,
+                                         VGT_SHADER_STAGES_EN__HS_W32_EN};
+    switch (stage) {
+    case AGATE_STAGE_CS: return &compute;
+    case AGATE_STAGE_PS: return &pixel;
+    case AGATE_STAGE_HS: return &hull;
+    case AGATE_STAGE_VS:
+    case AGATE_STAGE_TES:
+    case AGATE_STAGE_GS_COPY: return &vertex;
+    default: return &geometry;
+    }
+}
+
+void stage_decode(const registers *regs, agate_stage stage, stage_setup *setup) {
+    const stage_registers *where = registers_of(stage);
+    memset(setup, 0, sizeof *setup);
+    setup->code_address = registers_address(regs, where->program, where->program + 1);
+    agate_shader_state *state = &setup->state;
+    state->stage = stage;
+    state->wave_size =
+        field_get(regs->values[where->wave32_register], where->wave32_field) ? 32 : 64;
+    state->pgm_rsrc1 = regs->values[where->resources];
+    state->pgm_rsrc2 = regs->values[where->resources + 1];
+    if (field_get(state->pgm_rsrc2, COMPUTE_PGM_RSRC2__SCRATCH_EN))
+        state->scratch_bytes = field_get(regs->values[where->scratch], SPI_TMPRING_SIZE__WAVESIZE) *
+                               SCRATCH_UNIT_BYTES / state->wave_size;
+}
+
+void stage_user_data(const registers *regs, agate_stage stage,
+                     uint32_t user_data[AGATE_USER_DATA_WORDS]) {
+    const stage_registers *where = registers_of(stage);
+    memset(user_data, 0, AGATE_USER_DATA_WORDS * sizeof *user_data);
+    memcpy(user_data, &regs->values[where->user_data], where->user_words * sizeof *user_data);
+    if (where->ring_address)
+        memcpy(user_data + AGATE_USER_DATA_RING_ADDRESS, &regs->values[where->ring_address],
+               2 * sizeof *user_data);
+}
+
+agate_stage stage_last_before_pixels(const registers *regs) {
+    if (!REG_FIELD(regs, VGT_SHADER_STAGES_EN, PRIMGEN_EN)) {
+        uint32_t role = REG_FIELD(regs, VGT_SHADER_STAGES_EN, VS_EN);
+        return role == VS_STAGE_COPY     ? AGATE_STAGE_GS_COPY
+               : role == VS_STAGE_DOMAIN ? AGATE_STAGE_TES
+                                         : AGATE_STAGE_VS;
+    }
+    if (REG_FIELD(regs, VGT_SHADER_STAGES_EN, GS_EN))
+        return AGATE_STAGE_NGG_GS;
+    return REG_FIELD(regs, VGT_SHADER_STAGES_EN, HS_EN) ? AGATE_STAGE_NGG_TES : AGATE_STAGE_NGG_VS;
+}
+
+void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t primitive_vertices,
+                           stage_setup *setup) {
+    stage_decode(regs, stage, setup);
+    agate_shader_state *state = &setup->state;
+    state->vgt_shader_stages_en = REG(regs, VGT_SHADER_STAGES_EN);
+    state->vgt_gs_onchip_cntl = REG(regs, VGT_GS_ONCHIP_CNTL);
+    if (REG_FIELD(regs, VGT_SHADER_STAGES_EN, HS_EN))
+        state->vgt_ls_hs_config = REG(regs, VGT_LS_HS_CONFIG);
+    state->pa_cl_vs_out_cntl = REG(regs, PA_CL_VS_OUT_CNTL);
+    state->pa_cl_vte_cntl = REG(regs, PA_CL_VTE_CNTL);
+    state->primitive_vertices = primitive_vertices;
+    state->transform_position = 1;
+}
