@@ -228,6 +228,13 @@ def run_tests(options: argparse.Namespace, agate: str, tests: list[Test]) -> int
     return int(passed < len(results))
 
 
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev conformance", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -237,7 +244,7 @@ def parse_options() -> argparse.Namespace:
         help="a piglit profile; repeatable (default: the ladder if present, else sanity)")
     add("--ladder", type=Path, default=LADDER, help="a table of tests already known to count")
     add("--glmark2", action="store_true", help="run glmark2's scenes instead, on zink")
-    add("--filter", type=re.compile, default="", help="a regular expression for test names")
+    add("--filter", type=pattern, default="", help="a regular expression for test names")
     add("--sample", type=int, metavar="N", help="a random N of the tests that count")
     add("--seed", type=int, default=0, help="for --sample")
     add("--jobs", type=int, default=os.cpu_count())
