@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Agate VERSION 0.1.0 DESCRIPTION "PS5 graphics on Vulkan" LANGUAGES C)
 
+option(AGATE_BUILD_RUNTIME "Build libagate and the agate program, not only the recompiler" ON)
 option(AGATE_BUILD_TESTS "Build the tests and sample titles" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -28,9 +29,12 @@ function(agate_sources result)
 endfunction()
 
 add_subdirectory(recompiler)
-add_subdirectory(runtime)
+if(AGATE_BUILD_RUNTIME)
+    add_subdirectory(runtime)
+endif()
+include(cmake/Install.cmake)
 
-if(AGATE_BUILD_TESTS)
+if(AGATE_BUILD_TESTS AND AGATE_BUILD_RUNTIME)
     enable_testing()
     add_subdirectory(tests)
 endif()

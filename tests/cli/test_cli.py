@@ -66,11 +66,13 @@ class Usage(CommandTest):
         report = json.loads(self.agate("disasm", 'a"\n\\b', "--json", status=2))
         self.assertEqual(report["status"], 2)
         self.assertIn('a"\n\\b', report["error"])
-        self.assertIn("a?b", json.loads(self.agate("disasm", "a\udcffb", "--json", status=2))["error"])
+        report = json.loads(self.agate("disasm", "a\udcffb", "--json", status=2))
+        self.assertIn("a?b", report["error"])
 
     def test_doctor_reports_drivers_and_their_absence(self) -> None:
-        self.assertTrue(any(row["usable"] for row in json.loads(self.agate("doctor", "--json"))["devices"]))
-        nothing = os.environ | {"VK_DRIVER_FILES": "/nonexistent", "VK_ICD_FILENAMES": "/nonexistent"}
+        devices = json.loads(self.agate("doctor", "--json"))["devices"]
+        self.assertTrue(any(device["usable"] for device in devices))
+        nothing = os.environ | dict.fromkeys(["VK_DRIVER_FILES", "VK_ICD_FILENAMES"], "/missing")
         self.assertIn("Vulkan", self.agate("doctor", status=2, env=nothing))
 
 

@@ -58,8 +58,9 @@ static int distance(const uint8_t *a, const uint8_t *b) {
 
 static void the_cube_matches(void **memory_mode) {
     char *direct[] = {"vkcube", "--c", "9", NULL};
-    char *translated[] = {AGATE_PROGRAM, "exec",   "--guest", "radv", "--memory", *memory_mode,
-                          "--validate=core,sync", "vkcube", "--c",     "9",    NULL};
+    char *translated[] = {
+        AGATE_PROGRAM,          "exec",   "--guest", "radv", "--memory", *memory_mode,
+        "--validate=core,sync", "vkcube", "--c",     "9",    NULL};
     xcb_get_image_reply_t *expected = last_frame_of(direct);
     xcb_get_image_reply_t *actual = last_frame_of(translated);
     const uint8_t *want = xcb_get_image_data(expected), *got = xcb_get_image_data(actual);

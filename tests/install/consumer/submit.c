@@ -3,7 +3,11 @@
 #include <agate/pm4.h>
 #include <stdio.h>
 
-enum { COMMANDS = 0x10000, RESULT = COMMANDS + 256, TO_MEMORY = 5 << 8 };
+enum {
+    COMMANDS = 0x10000,
+    RESULT = COMMANDS + 256,
+    TO_MEMORY = 5 << 8
+};
 
 int main(void) {
     const uint32_t packets[] = {pm4_header(PM4_WRITE_DATA, 4), TO_MEMORY, RESULT, 0, 42};
