@@ -97,16 +97,12 @@ static void print_message(isa_text *text, unsigned simm16) {
 }
 
 static void print_version(isa_text *text, unsigned simm16) {
-    static const char *const versions[256] = {
-        [0] = "GFX7", [4] = "GFX10", [6] = "GFX11", [9] = "GFX12"};
-    if (simm16 & 0x1f00 || (simm16 < 256 && !versions[simm16])) {
+    unsigned version = simm16 & 0x1fff;
+    if (version != 0 && version != 4) {
         print_number(text, simm16, true);
         return;
     }
-    if (versions[simm16 & 255])
-        isa_text_print(text, " UC_VERSION_%s", versions[simm16 & 255]);
-    else
-        isa_text_print(text, " %u", simm16 & 255);
+    isa_text_print(text, " UC_VERSION_GFX%d", version ? 10 : 7);
     static const char *const bits[] = {"W64", "W32", "MDP"};
     for (unsigned i = 0; i < 3; i++)
         if (simm16 >> (13 + i) & 1)
