@@ -65,15 +65,6 @@ static agate_host describe_host(const settings *chosen) {
     };
 }
 
-static bool read_image(void *context, uint64_t address, void *bytes, size_t size) {
-    const code_object *object = context;
-    uint64_t offset = address - CODE_OBJECT_BASE;
-    if (offset > object->image_size || size > object->image_size - offset)
-        return false;
-    memcpy(bytes, object->image + offset, size);
-    return true;
-}
-
 static uint64_t nanoseconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -149,7 +140,7 @@ static agate_status make_options(const cli_invocation *invocation, code_object *
     uint64_t entry = request.kernel ? request.kernel->entry : object->text->offset;
     *result = (agate_recompile_options){
         .host = describe_host(chosen),
-        .guest = {.code_address = CODE_OBJECT_BASE + entry, .read = read_image, .context = object},
+        .guest = code_object_as_guest(object, entry),
         .exact = chosen->exact,
         .wide_lanes = chosen->lanes == CLI_LANES_WIDE,
         .debug_info = chosen->debug_info,

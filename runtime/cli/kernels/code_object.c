@@ -308,3 +308,17 @@ uint32_t kernel_rsrc2(const kernel *self, uint32_t lds_bytes) {
     return (self->descriptor.rsrc2 & ~field_make(COMPUTE_PGM_RSRC2__LDS_SIZE, UINT32_MAX)) |
            field_make(COMPUTE_PGM_RSRC2__LDS_SIZE, howmany(lds_bytes, LDS_GRANULE));
 }
+
+static bool read_image(void *context, uint64_t address, void *bytes, size_t size) {
+    const code_object *object = context;
+    uint64_t offset = address - CODE_OBJECT_BASE;
+    if (!image_holds(object, offset, size))
+        return false;
+    memcpy(bytes, object->image + offset, size);
+    return true;
+}
+
+agate_guest code_object_as_guest(code_object *object, uint64_t entry) {
+    return (agate_guest){
+        .code_address = CODE_OBJECT_BASE + entry, .read = read_image, .context = object};
+}

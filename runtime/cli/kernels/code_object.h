@@ -2,6 +2,7 @@
 #ifndef AGATE_CLI_CODE_OBJECT_H
 #define AGATE_CLI_CODE_OBJECT_H
 
+#include "agate/recompiler.h"
 #include "cli.h"
 #include "files.h"
 
@@ -83,6 +84,9 @@ void code_object_free(code_object *object);
 
 agate_status code_object_find_kernel(const code_object *object, const char *name,
                                      const kernel **found, agate_error *error);
+
+/* A guest whose memory is the image, about to run the code at that offset. */
+agate_guest code_object_as_guest(code_object *object, uint64_t entry);
 
 /* Fills in the kernels' arguments and group sizes from an NT_AMDGPU_METADATA note. */
 agate_status code_object_read_metadata(code_object *object, const char *note, size_t size,

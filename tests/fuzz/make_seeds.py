@@ -1,0 +1,51 @@
+"""Writes the fuzz targets' small seeds. Usage: make_seeds.py FOLDER"""
+
+import json
+import struct
+import sys
+from pathlib import Path
+
+BASE = 1 << 20  # Where pm4.c maps its input.
+DATA = BASE + 0x1000
+CODE = BASE + 0x200
+STORE_THREAD_ID = [0x34020082, 0xDC708000, 0x00000001, 0xBF810000]
+
+
+def packet(opcode: int, *body: int) -> list[int]:
+    return [0xC0000000 | (len(body) - 1) << 16 | opcode << 8, *body]
+
+
+def with_code(*packets: list[int]) -> bytes:
+    """The packets, then a NOP whose body holds a shader at CODE."""
+    words = sum(packets, [])
+    words += packet(0x10, *[0] * ((CODE - BASE) // 4 - len(words) - 1), *STORE_THREAD_ID)
+    return struct.pack(f"<{len(words)}I", *words)
+
+
+COMPUTE_STATE = (packet(0x76, 0x20C, CODE >> 8, 0) + packet(0x76, 0x212, 0, 2 << 1)
+                 + packet(0x76, 0x207, 8, 1, 1) + packet(0x76, 0x240, DATA, 0))
+
+SEEDS = {
+    "pm4/dispatch": with_code(COMPUTE_STATE, packet(0x15, 1, 1, 1, 5)),
+    "pm4/indirect": with_code(COMPUTE_STATE, packet(0x37, 5 << 8, DATA, 0, 1, 1, 1),
+                              packet(0x11, 1, DATA, 0), packet(0x16, 0, 5)),
+    "pm4/fence": with_code(packet(0x49, 0x528, 1 << 29, DATA, 0, 7, 0, 0),
+                           packet(0x3C, 0x13, DATA, 0, 7, 0xFFFFFFFF, 4)),
+    "pm4/copy": with_code(packet(0x50, 0x60300000, CODE, 0, DATA, 0, 16),
+                          packet(0x40, 0x501, DATA, 0, DATA + 64, 0)),
+    "pm4/call": with_code(packet(0x37, 5 << 8, DATA, 0, 0xFFFF1000), packet(0x3F, DATA, 0, 1),
+                          packet(0x22, DATA, 0, 0, 0), packet(0x9F, DATA, 0, 0, 1)),
+    "pm4/draw": with_code(packet(0x12, 0), packet(0x76, 0xC8, CODE >> 8, 0),
+                          packet(0x69, 0x2D5, 0x12010), packet(0x79, 0x242, 4),
+                          packet(0x2F, 1), packet(0x2D, 3, 2)),
+    "case_file/every_key": json.dumps({"code": "a.hsaco", "runs": [{
+        "name": "a", "kernel": "b", "groups": [1, 2, 3], "group_size": [4, 5, 6],
+        "args": [{"value": "01"}, {"local": 4}, {
+            "buffer": 8, "data": "00", "expect": "0000803f", "mask": "ff",
+            "compare": {"type": "f32", "ulp": 1}}]}]}).encode(),
+}
+
+for name, seed in SEEDS.items():
+    path = Path(sys.argv[1], name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(seed)
