@@ -8,5 +8,34 @@ target_include_directories(agate_objects PUBLIC include .)
 target_compile_definitions(agate_objects PUBLIC _GNU_SOURCE)
 target_link_libraries(agate_objects PUBLIC agate_recompiler_objects Threads::Threads)
 
+find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)
+target_include_directories(agate_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/spirv)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/spirv)
+
+# agate_glsl(NAME SOURCE [-DMACRO...]): makes NAME_spirv.h, which defines the array NAME_spirv.
+function(agate_glsl name source)
+    set(header ${CMAKE_CURRENT_BINARY_DIR}/spirv/${name}_spirv.h)
+    add_custom_command(
+        OUTPUT ${header}
+        COMMAND ${GLSLANG} --quiet --target-env vulkan1.2 ${ARGN} --vn ${name}_spirv
+                --depfile ${header}.d -o ${header} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
+        DEPENDS ${source}
+        DEPFILE ${header}.d
+        VERBATIM)
+    target_sources(agate_objects PRIVATE ${header})
+endfunction()
+
+agate_glsl(cover image/shaders/cover.vert)
+agate_glsl(fetch_bits image/shaders/fetch.comp)
+agate_glsl(fetch_float image/shaders/fetch.comp -DFLOAT)
+agate_glsl(find_clears image/shaders/find_clears.comp)
+agate_glsl(paint_colour image/shaders/paint.frag -DCOLOUR)
+agate_glsl(paint_depth image/shaders/paint.frag -DDEPTH)
+agate_glsl(paint_stencil image/shaders/paint.frag -DSTENCIL)
+agate_glsl(resolve_bits image/shaders/resolve.frag)
+agate_glsl(resolve_float image/shaders/resolve.frag -DFLOAT)
+agate_glsl(tile image/shaders/tile.comp -DTO_GUEST)
+agate_glsl(untile image/shaders/tile.comp)
+
 add_subdirectory(amdgpu)
 add_subdirectory(cli)

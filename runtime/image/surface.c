@@ -1,4 +1,4 @@
-#include "surface.h"
+#include "runtime/image/surface.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#include "swizzle.h"
+#include "runtime/image/swizzle.h"
 
 enum {
     SURFACE_MAX_LEVELS = 16,

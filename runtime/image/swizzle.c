@@ -1,4 +1,4 @@
-#include "swizzle.h"
+#include "runtime/image/swizzle.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "image/surface.h"
+#include "runtime/image/surface.h"
 
 enum column {
     MODE,
@@ -27,8 +27,7 @@ enum column {
     COLUMNS,
 };
 
-static void check_row(char *line, unsigned number)
-{
+static void check_row(char *line, unsigned number) {
     uint64_t row[COLUMNS];
     for (int i = 0; i < COLUMNS; i++)
         row[i] = strtoull(line, &line, 10);
@@ -50,8 +49,7 @@ static void check_row(char *line, unsigned number)
         fail_msg("line %u: size %" PRIu64 ", offset %" PRIu64, number, size, offset);
 }
 
-static void every_vector_holds(void **state)
-{
+static void every_vector_holds(void **state) {
     FILE *table = *state;
     char line[256];
     unsigned number = 1;
@@ -62,9 +60,8 @@ static void every_vector_holds(void **state)
     print_message("%u vectors\n", number - 1);
 }
 
-int main(int argc, char **argv)
-{
-    FILE *table = argc == 2 ? fopen(argv[1], "r") : NULL;
+int main(void) {
+    FILE *table = fopen(VECTORS, "r");
     if (table == NULL) {
         puts("skipped: there is no table of tiling vectors");
         return 77;

@@ -1,0 +1,134 @@
+/* A host image, its views, and what it knows of the guest memory behind it. */
+#ifndef AGATE_IMAGE_IMAGE_H
+#define AGATE_IMAGE_IMAGE_H
+
+#include "runtime/core/array.h"
+#include "runtime/image/format.h"
+#include "runtime/image/surface.h"
+#include "runtime/memory/memory.h"
+
+/* The guest keeps stencil in a surface of its own. */
+enum {
+    PLANE_MAIN,
+    PLANE_STENCIL,
+    PLANE_COUNT
+};
+
+/* Levels or slices, from `first` up to but without `end`. */
+struct span {
+    uint32_t first;
+    uint32_t end;
+};
+
+static inline uint32_t span_count(struct span span) {
+    return span.end - span.first;
+}
+
+static inline struct span span_join(struct span a, struct span b) {
+    if (span_count(a) == 0 || span_count(b) == 0)
+        return span_count(a) == 0 ? b : a;
+    return (struct span){min_u64(a.first, b.first), max_u64(a.end, b.end)};
+}
+
+/* Levels count as the guest's do. */
+struct part {
+    struct span levels;
+    struct span slices;
+};
+
+/* What tells host images apart, but for their slice count. It can be compared as bytes. */
+struct image_key {
+    struct surface_shape shapes[PLANE_COUNT]; /* All zero where there is no such plane. */
+    VkFormat format;
+    uint32_t width; /* Of the guest's level 0, in texels. */
+    uint32_t height;
+    /* Not zero only for a level past the end of Vulkan's chain, which gets an image to itself. */
+    uint8_t first_level;
+    bool volume; /* The host image is 3D. */
+    uint8_t block_texels;
+    uint8_t depth_bits; /* The guest's 16, 24 or 32, or zero. */
+};
+
+/* Which parts of a plane have had their metadata looked at since it last changed. */
+struct metadata_watch {
+    struct memory_watch watch;
+    struct span checked[SURFACE_MAX_LEVELS];
+};
+
+struct plane {
+    struct image *image; /* NULL if the image has no such plane. */
+    struct plane *next_in_bucket;
+    VkImageAspectFlagBits aspect;
+    struct surface surface;
+    struct memory_watch watch;
+    struct memory_claim claim;
+    /* For each level, the slices that are newer in guest memory, and those newer on the host. */
+    struct span stale[SURFACE_MAX_LEVELS];
+    struct span dirty[SURFACE_MAX_LEVELS];
+    struct metadata_watch metadata;
+};
+
+/* It can be compared as bytes. */
+struct view_key {
+    VkImageUsageFlags usage; /* One bit. */
+    VkImageViewType type;
+    VkFormat format;
+    VkImageAspectFlags aspects;
+    struct part part;
+    VkComponentMapping components;
+    uint32_t min_lod; /* In 256ths. */
+};
+
+struct view {
+    struct view_key key;
+    VkImageView view;
+    uint32_t index; /* In the heap, unless it is an attachment. */
+};
+
+struct image {
+    struct image_key key;
+    uint32_t slices; /* Layers, or the depth of level 0. */
+    struct span levels;
+    VkSampleCountFlagBits samples;
+    VkImageAspectFlags aspects;
+    VkImageUsageFlags usage;
+    struct gpu_image host;
+    struct plane planes[PLANE_COUNT];
+    ARRAY(struct view) views;
+
+    uint64_t used;    /* The cache's clock at the last use... */
+    uint64_t written; /* ...and at the last write, or creation. */
+    /* The recorder's barrier count at the last access of each kind. */
+    uint64_t shader_read;
+    uint64_t shader_write;
+    uint64_t attachment_read;
+    uint64_t attachment_write;
+};
+
+/* NULL on failure. Its contents are stale. */
+struct image *image_create(agate_device *device, const struct image_key *key, uint32_t slices);
+
+/* No unfinished work may use it. */
+void image_destroy(agate_device *device, struct image *image);
+
+/* A key for one colour or depth plane, whose shape is given in texels. */
+struct image_key image_key_for_colour(struct surface_shape shape, struct guest_format format);
+struct image_key image_key_for_depth(agate_device *device, struct surface_shape shape,
+                                     uint32_t depth_bits, const struct surface_shape *stencil);
+
+/* Makes the key that of an image that holds `level`. */
+void image_key_reach_level(struct image_key *key, uint32_t level);
+
+/* In texels; the depth is the number of slices. */
+VkExtent3D image_extent(const struct image *image, uint32_t level);
+
+struct view_key image_attachment_key(const struct image *image, VkFormat format, struct part part);
+
+/* Makes the view if it is new. The result is a copy. */
+bool image_view(agate_device *device, struct image *image, const struct view_key *key,
+                struct view *view);
+
+/* What the host can do with images of the format. */
+VkFormatFeatureFlags host_format_features(agate_device *device, VkFormat format);
+
+#endif

@@ -1,0 +1,20 @@
+/* Colour and depth targets, from their registers. */
+#ifndef AGATE_IMAGE_TARGETS_H
+#define AGATE_IMAGE_TARGETS_H
+
+#include "runtime/image/image.h"
+#include "runtime/image/images.h"
+
+struct target {
+    struct image *image; /* NULL if the registers bind nothing. */
+    struct part part;
+    struct guest_format format; /* Of a colour target. */
+};
+
+/* These add the target to the work being prepared. */
+bool target_use_colour(agate_device *device, const struct colour_registers *registers, bool written,
+                       struct target *target);
+bool target_use_depth(agate_device *device, const struct depth_registers *registers,
+                      VkImageAspectFlags written, struct target *target);
+
+#endif

@@ -1,0 +1,14 @@
+/* Guest image descriptors as views in the heap. */
+#ifndef AGATE_IMAGE_TEXTURES_H
+#define AGATE_IMAGE_TEXTURES_H
+
+#include "runtime/core/device.h"
+
+/* False if texture_bind would refuse the format. */
+bool texture_is_supported(agate_device *device, const agate_resource *resource);
+
+/* Adds the image to the work being prepared. Words that describe no image in mapped memory give
+ * one that reads as zero. */
+bool texture_bind(agate_device *device, const agate_resource *resource, uint32_t *index);
+
+#endif
