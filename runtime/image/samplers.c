@@ -111,6 +111,13 @@ static bool has_custom_borders(const struct vulkan *vk) {
            vk->features.custom_border.customBorderColorWithoutFormat;
 }
 
+static void fixed_border(uint32_t type, bool integer, uint32_t colour[4]) {
+    const uint32_t one = integer ? 1 : 0x3F800000;
+    for (uint32_t i = 0; i < 4; i++)
+        colour[i] = type >= (i == 3 ? BORDER_OPAQUE_BLACK : BORDER_OPAQUE_WHITE) ? one : 0;
+}
+
+/* Vulkan's own colour where it has one that matches. */
 static VkBorderColor border_colour(const struct sampler_key *key) {
     static const VkBorderColor colours[][2] = {
         [BORDER_TRANSPARENT_BLACK] = {VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK,
@@ -121,13 +128,13 @@ static VkBorderColor border_colour(const struct sampler_key *key) {
                                  VK_BORDER_COLOR_INT_OPAQUE_WHITE},
         [BORDER_FROM_TABLE] = {VK_BORDER_COLOR_FLOAT_CUSTOM_EXT, VK_BORDER_COLOR_INT_CUSTOM_EXT},
     };
-    const uint32_t type = uses_border(key->words) ? descriptor_get(key->words, SAMPLER_BORDER_TYPE)
-                                                  : BORDER_TRANSPARENT_BLACK;
+    uint32_t type = BORDER_TRANSPARENT_BLACK;
+    for (uint32_t colour[4]; type < BORDER_FROM_TABLE; type++) {
+        fixed_border(type, key->integer, colour);
+        if (memcmp(colour, key->border, sizeof colour) == 0)
+            break;
+    }
     return colours[type][key->integer];
-}
-
-static bool border_from_table(const uint32_t *words) {
-    return uses_border(words) && descriptor_get(words, SAMPLER_BORDER_TYPE) == BORDER_FROM_TABLE;
 }
 
 static bool create_sampler(agate_device *device, struct sampler *made) {
@@ -163,7 +170,7 @@ static bool create_sampler(agate_device *device, struct sampler *made) {
         .sType = VK_STRUCTURE_TYPE_SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT,
         .pNext = info.pNext,
     };
-    if (border_from_table(words)) {
+    if (info.borderColor >= VK_BORDER_COLOR_FLOAT_CUSTOM_EXT) {
         if (!has_custom_borders(vk))
             return device_fail(device, AGATE_GUEST_FAULT, "the host has no custom border colours");
         memcpy(&border.customBorderColor, key->border, sizeof key->border);
@@ -177,18 +184,37 @@ static bool create_sampler(agate_device *device, struct sampler *made) {
     return true;
 }
 
+/* The image's BC_SWIZZLE takes the border's RGBA to the channels of memory, and from there it is
+ * selected like any texel. The recompiler passes that and the format in the fifth word. */
+static void arrange_border(const uint32_t colour[4], uint32_t image_word, uint32_t border[4]) {
+    static const uint8_t swizzles[8][4] = {
+        {0, 1, 2, 3}, {0, 3, 1, 2}, {3, 2, 1, 0}, {3, 0, 1, 2}, {2, 1, 0, 3}, {1, 0, 3, 2},
+    };
+    const struct layout_info *layout = format_layout(format_from_descriptor(image_word >> 8));
+    for (uint32_t channel = 0; channel < 4; channel++)
+        border[layout->bytes != 0 ? layout->place[channel] : channel] =
+            colour[swizzles[image_word & 7][channel]];
+}
+
 static struct sampler_key make_key(agate_device *device, const agate_resource *resource) {
     struct sampler_key key = {
         .compares = resource->compares,
         .integer = resource->numeric != AGATE_NUMERIC_FLOAT,
     };
     memcpy(key.words, resource->words, sizeof key.words);
+    if (!uses_border(key.words))
+        return key;
+
+    uint32_t colour[4];
+    const uint32_t type = descriptor_get(key.words, SAMPLER_BORDER_TYPE);
     const uint64_t address = device->images->border_colours +
-                             (descriptor_get(key.words, SAMPLER_BORDER_INDEX) * sizeof key.border);
+                             (descriptor_get(key.words, SAMPLER_BORDER_INDEX) * sizeof colour);
     /* Predicted words may be no sampler at all, so an unmapped colour is black and no fault. */
-    if (border_from_table(key.words) &&
-        !memory_read(device, address, key.border, sizeof key.border))
-        memset(key.border, 0, sizeof key.border);
+    if (type != BORDER_FROM_TABLE)
+        fixed_border(type, key.integer, colour);
+    else if (!memory_read(device, address, colour, sizeof colour))
+        return key;
+    arrange_border(colour, resource->words[4], key.border);
     return key;
 }
 
