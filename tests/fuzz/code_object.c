@@ -3,6 +3,13 @@
 #include "fuzz.h"
 #include "kernels/code_object.h"
 
+/* The MessagePack library asks for as much as an array claims to hold, without touching it, and
+ * reports a refusal as an error. */
+const char *__asan_default_options(void);
+__attribute__((visibility("default"))) const char *__asan_default_options(void) {
+    return "allocator_may_return_null=1:max_allocation_size_mb=256";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     file_bytes file = {memcpy(cli_allocate(size, 1), data, size), size};
     code_object object;

@@ -15,6 +15,7 @@ enum {
     CODE_ALIGNMENT = 256,
     LDS_GRANULE = 512,
     MOST_KERNELS = 4096,
+    MOST_SYMBOLS = 65536,
     /* The low byte of e_flags: gfx1010 to gfx1012, and gfx1013. */
     MACHINE_GFX1010 = 0x33,
     MACHINE_GFX1012 = 0x35,
@@ -65,6 +66,7 @@ static agate_status read_header(loader *self) {
 static agate_status place_sections(loader *self) {
     size_t *end = &self->object->image_size;
     self->sections = cli_allocate(self->section_count, sizeof(section));
+    uint64_t stored = 0;
     for (size_t i = 0; i < self->section_count; i++) {
         section *part = &self->sections[i];
         Elf_Scn *handle = elf_getscn(self->elf, i);
@@ -73,7 +75,9 @@ static agate_status place_sections(loader *self) {
         uint64_t size = part->header.sh_size;
         if (size && part->header.sh_type != SHT_NOBITS) {
             part->data = elf_getdata(handle, NULL);
-            if (!part->data || !part->data->d_buf || part->data->d_size != size)
+            stored += size;
+            if (!part->data || !part->data->d_buf || part->data->d_size != size ||
+                stored > CODE_OBJECT_MAX_BYTES)
                 return damaged(self, "section");
         }
         part->place = NOT_LOADED;
@@ -146,7 +150,11 @@ static agate_status read_symbols(loader *self, const section *table) {
         LONGEST_NAME = 4096
     };
     code_object *object = self->object;
-    object->symbols = cli_allocate(table->data->d_size / sizeof(Elf64_Sym), sizeof(code_symbol));
+    size_t count = table->data->d_size / sizeof(Elf64_Sym);
+    if (count > MOST_SYMBOLS)
+        return agate_fail(self->error, AGATE_BAD_INPUT, "over the limit of %d symbols",
+                          MOST_SYMBOLS);
+    object->symbols = cli_allocate(count, sizeof(code_symbol));
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(table->data, i, &symbol); i++) {
         const char *name = elf_strptr(self->elf, table->header.sh_link, symbol.st_name);
