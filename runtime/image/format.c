@@ -118,7 +118,7 @@ struct guest_format format_from_descriptor(uint32_t code) {
     while (run + 1 < COUNT_OF(runs) && runs[run + 1].first <= code)
         run++;
     uint32_t next = runs[run].first;
-    for (uint8_t number = 0; number < NUMBER_COUNT; number++) {
+    for (uint32_t number = 0; number < NUMBER_COUNT; number++) {
         if ((runs[run].numbers >> number & 1) != 0 && next++ == code)
             return (struct guest_format){runs[run].layout, number};
     }
