@@ -8,6 +8,7 @@
 #include "runtime/draw/pipelines.h"
 #include "runtime/draw/programs.h"
 #include "runtime/draw/results.h"
+#include "runtime/geometry/geometry.h"
 
 bool context_create(agate_device *device, draw_context **context) {
     draw_context *made = *context = device_calloc(device, 1, sizeof *made);
@@ -30,6 +31,7 @@ void context_destroy(draw_context *context) {
     /* A hung GPU may be using any of it. */
     if (device->abandoned)
         return;
+    geometry_destroy(context);
     graphics_destroy(context);
     pipelines_destroy(context);
     programs_destroy(context);

@@ -18,6 +18,7 @@ typedef struct draw_context {
     struct pipelines *pipelines;
     struct bindings *bindings;
     struct graphics *graphics;
+    struct pipeline *geometry;
 } draw_context;
 
 /* On failure `*context` may be half made, and must still be destroyed. */

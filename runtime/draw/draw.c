@@ -4,6 +4,7 @@
 #include "runtime/core/array.h"
 #include "runtime/draw/graphics.h"
 #include "runtime/draw/primitives.h"
+#include "runtime/geometry/geometry.h"
 
 static bool resolve(agate_device *device, const registers *regs) {
     struct colour_registers source = state_colour_registers(regs, 0);
@@ -29,16 +30,6 @@ static bool copy_depth(agate_device *device, const registers *regs, VkImageAspec
     struct colour_registers destination = state_colour_registers(regs, 0);
     return images_copy_depth(device, &source, aspects,
                              REG_FIELD(regs, DB_RENDER_CONTROL, COPY_SAMPLE), &destination);
-}
-
-/* Culling, geometry, tessellation and stream-out programs are no Vulkan vertex shader. */
-static bool draw_with_pre_pass(draw_context *context, registers *regs, const draw_call *call) {
-    (void)call;
-    return device_fail(context->device, AGATE_GUEST_FAULT,
-                       "its %s stage needs the geometry pre-pass, which is not implemented "
-                       "(VGT_SHADER_STAGES_EN 0x%08X)",
-                       agate_stage_name(stage_last_before_pixels(regs)),
-                       REG(regs, VGT_SHADER_STAGES_EN));
 }
 
 static program_site *vertex_site(draw_context *context, const registers *regs, agate_stage stage) {
@@ -78,7 +69,7 @@ static bool draw_primitives(draw_context *context, registers *regs, const draw_c
     agate_stage stage = stage_last_before_pixels(regs);
     bool streams_out = REG(regs, VGT_STRMOUT_CONFIG) & 0xF;
     if ((stage != AGATE_STAGE_NGG_VS && stage != AGATE_STAGE_VS) || streams_out)
-        return draw_with_pre_pass(context, regs, call);
+        return geometry_draw(context, regs, call);
     uint32_t type = REG_FIELD(regs, VGT_PRIMITIVE_TYPE, PRIM_TYPE);
     shape drawn = primitives_shape(type);
     if (!drawn)
@@ -94,8 +85,9 @@ static bool draw_primitives(draw_context *context, registers *regs, const draw_c
         return record(context, regs, call, &vertex);
     if (!bindings_commit(context))
         return false;
+    images_end_work(context->device);
     call->origin->shader_count = 0;
-    return draw_with_pre_pass(context, regs, call);
+    return geometry_draw(context, regs, call);
 }
 
 bool draw_run(draw_context *context, registers *regs, const draw_call *call) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "agate/geometry_abi.h"
 #include "runtime/core/array.h"
 #include "runtime/draw/map.h"
 #include "runtime/memory/memory.h"
@@ -252,6 +253,28 @@ program *programs_select(draw_context *context, program_site *site, const uint32
     }
     site->variants = variant;
     return found;
+}
+
+program *programs_record_reader(draw_context *context, const agate_shader_state *state) {
+    agate_device *device = context->device;
+    /* Only what shapes the records and the outputs is kept, so that many programs share one. */
+    agate_recompile_options options = {.state = {.pa_cl_vs_out_cntl = state->pa_cl_vs_out_cntl,
+                                                 .pa_cl_vte_cntl = state->pa_cl_vte_cntl,
+                                                 .primitive_vertices = state->primitive_vertices,
+                                                 .transform_position = state->transform_position,
+                                                 .linkage = state->linkage},
+                                       .host = device->vk.host};
+    uint64_t key = XXH3_64bits(&options.state, sizeof options.state);
+    program *found = map_get(&context->programs->families, key);
+    if (found)
+        return found;
+    agate_shader *shader;
+    if (agate_make_record_reader(&options, &shader)) {
+        device_fail(device, AGATE_GUEST_FAULT,
+                    "the vertex shader that draws the pre-pass's vertices could not be made");
+        return NULL;
+    }
+    return add_program(context, key, shader);
 }
 
 program *programs_bridge(draw_context *context, const agate_bridge_options *options) {

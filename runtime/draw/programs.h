@@ -33,6 +33,7 @@ program *programs_select(draw_context *context, program_site *site, const uint32
                          agate_resource_visitor *visit, void *visit_context);
 
 /* NULL on failure. */
+program *programs_record_reader(draw_context *context, const agate_shader_state *state);
 program *programs_bridge(draw_context *context, const agate_bridge_options *options);
 
 #endif

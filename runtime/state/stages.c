@@ -86,9 +86,13 @@ void stage_user_data(const registers *regs, agate_stage stage,
     const stage_registers *where = registers_of(stage);
     memset(user_data, 0, AGATE_USER_DATA_WORDS * sizeof *user_data);
     memcpy(user_data, &regs->values[where->user_data], where->user_words * sizeof *user_data);
-    if (where->ring_address)
-        memcpy(user_data + AGATE_USER_DATA_RING_ADDRESS, &regs->values[where->ring_address],
-               2 * sizeof *user_data);
+    if (!where->ring_address)
+        return;
+    memcpy(user_data + AGATE_USER_DATA_RING_ADDRESS, &regs->values[where->ring_address],
+           2 * sizeof *user_data);
+    /* The second half's own PGM_LO and PGM_HI lie just before its resources. */
+    uint64_t second_half = registers_address(regs, where->resources - 2u, where->resources - 1u);
+    memcpy(user_data + AGATE_USER_DATA_SECOND_HALF, &second_half, sizeof second_half);
 }
 
 agate_stage stage_last_before_pixels(const registers *regs) {

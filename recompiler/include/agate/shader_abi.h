@@ -83,8 +83,9 @@ static inline uint32_t agate_descriptor_hash(const uint32_t words[8], uint32_t k
 }
 
 enum {
-    AGATE_USER_DATA_WORDS = 34,
+    AGATE_USER_DATA_WORDS = 36,
     AGATE_USER_DATA_RING_ADDRESS = 32, /* SPI_SHADER_USER_DATA_ADDR_LO/HI of a merged stage. */
+    AGATE_USER_DATA_SECOND_HALF = 34,  /* Its PGM_LO/HI_GS or _HS as an address, for s6 and s7. */
     AGATE_STAGE_WORDS = 16,
     AGATE_SLOT_WORDS = 928,
 };
@@ -120,6 +121,14 @@ typedef struct agate_shader_block {
             uint32_t quad_sample_mask[2]; /* PA_SC_AA_MASK_X0Y0_X1Y0 and _X0Y1_X1Y1. */
             float window_offset[2];       /* Added to the fragment's x and y. */
         } pixel;
+        struct {
+            uint32_t taken[10]; /* By `compute` in the pre-pass, and by `vertex` in its draw. */
+            uint64_t launches;  /* geometry_abi.h describes these. */
+            uint64_t outputs;
+            uint32_t indices;  /* In words from `outputs`. */
+            uint32_t argument; /* NGG: rotate each primitive's last vertex to the front. GS: the
+                                * words of one thread's log. */
+        } geometry;
         uint32_t words[AGATE_STAGE_WORDS];
     } stage;
     uint32_t slots[AGATE_SLOT_WORDS]; /* Filled as agate_shader_predict asks. */
