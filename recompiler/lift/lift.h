@@ -13,9 +13,12 @@ enum {
     LIFT_MODE = 512, /* The MODE register. A constant unless the shader writes it. */
     LIFT_FLAT_SCRATCH_LO,
     LIFT_FLAT_SCRATCH_HI,
+    LIFT_JUMP_LO, /* Where an indirect jump goes. */
+    LIFT_JUMP_HI,
     LIFT_STAGE_SCALARS,                          /* 8 uniform words for the stage's own use. */
     LIFT_STAGE_VECTORS = LIFT_STAGE_SCALARS + 8, /* 272 words in each lane, likewise. */
-    LIFT_REGISTER_COUNT = LIFT_STAGE_VECTORS + 272,
+    LIFT_STAGE_FLAG = LIFT_STAGE_VECTORS + 272,  /* A BOOL in each lane, likewise. */
+    LIFT_REGISTER_COUNT,
 };
 
 typedef struct lifter {
