@@ -36,7 +36,7 @@ struct agate_device {
 void device_lock(agate_device *device);
 void device_unlock(agate_device *device);
 
-/* These three need no lock. */
+/* These need no lock. */
 
 void device_log(agate_device *device, agate_log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -45,6 +45,9 @@ void device_log(agate_device *device, agate_log_level level, const char *format,
  * failure is one statement. */
 bool device_fail(agate_device *device, agate_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Work goes on, but the device's status becomes AGATE_WRONG_RESULT. */
+void device_note_validation_error(agate_device *device, const char *id, const char *message);
 
 static inline bool device_failed(const agate_device *device) {
     return atomic_load(&device->failed);

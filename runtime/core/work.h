@@ -41,4 +41,27 @@ VkDeviceAddress work_fault_record(const agate_device *device);
 typedef bool work_miss_handler(agate_device *device, const agate_fault_record *record);
 void work_set_miss_handler(agate_device *device, work_miss_handler *handler);
 
+/* ---- For the device and the recorder ---- */
+
+bool work_create(agate_device *device);
+void work_destroy(agate_device *device);
+
+/* Call just after a full barrier: has the GPU note that all work before it has finished. */
+void work_leave_breadcrumb(agate_device *device, VkCommandBuffer commands);
+
+/* Whether a guest loop has polled the abort word since the last call. */
+bool work_take_heartbeat(agate_device *device);
+
+/* Makes every guest loop stop. */
+void work_abort(agate_device *device);
+
+bool work_has_fault(const agate_device *device);
+
+/* Batches up to `serial` have finished. Reports a fault, or forgets their work. */
+bool work_retire(agate_device *device, uint64_t serial);
+
+/* Both fail the device. */
+void work_report_hang(agate_device *device);
+void work_report_loss(agate_device *device);
+
 #endif

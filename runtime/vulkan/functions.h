@@ -22,6 +22,7 @@
     X(GetPhysicalDeviceProperties) \
     X(GetPhysicalDeviceProperties2) \
     X(GetPhysicalDeviceQueueFamilyProperties) \
+    X(GetPhysicalDeviceToolProperties) \
     X(SetDebugUtilsObjectNameEXT)
 
 #define VULKAN_DEVICE_FUNCTIONS(X) \

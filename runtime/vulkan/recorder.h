@@ -24,6 +24,11 @@ struct recorder {
 };
 
 bool recorder_create(agate_device *device);
+
+/* Ending takes three steps. The first leaves the GPU idle or the device abandoned, and the second
+ * makes every call that recorder_release has put off. */
+void recorder_drain(agate_device *device);
+void recorder_release_all(agate_device *device);
 void recorder_destroy(agate_device *device);
 
 /* ---- Commands. After a failure these still take commands, which never run. ---- */
@@ -44,8 +49,7 @@ VkCommandBuffer recorder_prologue(agate_device *device);
 VkCommandBuffer recorder_begin_rendering(agate_device *device, const VkRenderingInfo *info);
 void recorder_end_rendering(agate_device *device);
 
-/* All earlier commands and writes before all later ones; ends rendering. Free when nothing has
- * been recorded since the last. */
+/* All earlier commands and writes before all later ones; ends rendering. */
 void recorder_barrier(agate_device *device);
 
 /* A full barrier that also changes the layout of a whole image. */
@@ -68,6 +72,12 @@ enum {
 };
 bool recorder_allocate(agate_device *device, enum memory_kind kind, VkDeviceSize size,
                        VkDeviceSize alignment, struct gpu_range *range);
+
+/* Space for one copy that is recorded before anything else happens. It may flush and wait, and the
+ * space lasts until the callbacks of the copy's batch have run. */
+enum { RECORDER_LARGEST_STAGE = 1 << 20 };
+bool recorder_stage(agate_device *device, enum memory_kind kind, VkDeviceSize size,
+                    struct gpu_range *range);
 
 /* Calls `release` at the time when space allocated now would be reclaimed. */
 void recorder_release(agate_device *device, recorder_callback *release, void *context);

@@ -75,6 +75,7 @@ typedef struct agate_device_options {
     bool exact;      /* The hardware's bits for NaNs and denormals, at a cost in speed. */
     bool wide_lanes; /* Never narrow a wave to the subgroup. */
     bool no_workarounds;
+    const char *skipped_workaround; /* The name of one to leave out. */
     bool debug_info;            /* Guest disassembly in every module; implied by validation. */
     bool trace;                 /* Log every packet. */
     double timeout_seconds;     /* For each submit, not counting compilation. The default is 10. */
@@ -99,6 +100,17 @@ AGATE_API agate_status agate_device_status(agate_device *device, agate_error *er
 
 /* The device and driver in words; valid for the device's life. */
 AGATE_API const char *agate_device_name(const agate_device *device);
+
+/* A driver fault that Agate knows how to avoid. The strings are static. */
+typedef struct agate_workaround {
+    const char *name;
+    const char *fault;
+    bool active;
+} agate_workaround;
+
+/* Lists those that the device's driver needs, from index 0; false past the last. */
+AGATE_API bool agate_device_workaround(const agate_device *device, size_t index,
+                                       agate_workaround *workaround);
 
 /* ---- Guest memory ---- */
 

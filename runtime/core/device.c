@@ -1,0 +1,74 @@
+/* The lock, the log and the first failure. */
+#include "runtime/core/device.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "runtime/core/error.h"
+
+void device_lock(agate_device *device) {
+    pthread_mutex_lock(&device->lock);
+}
+
+void device_unlock(agate_device *device) {
+    pthread_mutex_unlock(&device->lock);
+}
+
+uint64_t clock_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+void device_log(agate_device *device, agate_log_level level, const char *format, ...) {
+    char *message;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&message, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    if (device->options.log)
+        device->options.log(device->options.log_context, level, message);
+    else
+        fprintf(stderr, "agate: %s\n", message);
+    free(message);
+}
+
+bool device_fail(agate_device *device, agate_status status, const char *format, ...) {
+    pthread_mutex_lock(&device->failure_lock);
+    if (!device_failed(device)) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(device->failure.message, sizeof device->failure.message, format, arguments);
+        va_end(arguments);
+        device->failure.status = status;
+        atomic_store(&device->failed, true);
+    }
+    pthread_mutex_unlock(&device->failure_lock);
+    return false;
+}
+
+void device_note_validation_error(agate_device *device, const char *id, const char *message) {
+    device_log(device, AGATE_LOG_ERROR, "validation: %s: %s", id, message);
+    pthread_mutex_lock(&device->failure_lock);
+    if (device->validation_error.status == AGATE_OK)
+        error_set(&device->validation_error, AGATE_WRONG_RESULT, "validation reported %s", id);
+    pthread_mutex_unlock(&device->failure_lock);
+}
+
+agate_status agate_device_status(agate_device *device, agate_error *error) {
+    pthread_mutex_lock(&device->failure_lock);
+    const agate_error *first = device_failed(device) ? &device->failure : &device->validation_error;
+    agate_status status = first->status;
+    if (error && status != AGATE_OK)
+        *error = *first;
+    pthread_mutex_unlock(&device->failure_lock);
+    return status;
+}
+
+const char *agate_device_name(const agate_device *device) {
+    return device->vk.name;
+}
