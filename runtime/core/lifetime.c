@@ -1,0 +1,102 @@
+/* Making and ending a device. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/core/array.h"
+#include "runtime/core/work.h"
+#include "runtime/image/images.h"
+#include "runtime/memory/memory.h"
+#include "runtime/pm4/queue.h"
+
+enum {
+    DEFAULT_TIMEOUT_SECONDS = 10,
+    STRING_COUNT = 5,
+};
+
+struct strings {
+    const char **each[STRING_COUNT];
+};
+
+static struct strings strings_of(agate_device_options *options) {
+    return (struct strings){{&options->device, &options->skipped_workaround, &options->cache_folder,
+                             &options->capture_path, &options->renderdoc_path}};
+}
+
+static bool adopt_options(agate_device *device, const agate_device_options *given) {
+    const uint32_t all_modes = AGATE_VALIDATE_CORE | AGATE_VALIDATE_SYNC | AGATE_VALIDATE_GPU;
+    agate_device_options *options = &device->options;
+    if (given)
+        *options = *given;
+    struct strings strings = strings_of(options);
+    for (size_t i = 0; i < STRING_COUNT; i++)
+        if (*strings.each[i] && !(*strings.each[i] = strdup(*strings.each[i])))
+            device_fail(device, AGATE_BAD_INPUT, "out of memory");
+    if (options->validate & ~all_modes || (unsigned)options->memory > AGATE_MEMORY_MIRROR)
+        return device_fail(device, AGATE_BAD_INPUT, "no such validation or memory mode");
+    if (isnan(options->timeout_seconds) || options->timeout_seconds < 0)
+        return device_fail(device, AGATE_BAD_INPUT, "the timeout is not a positive number");
+    if (options->timeout_seconds == 0)
+        options->timeout_seconds = DEFAULT_TIMEOUT_SECONDS;
+    options->debug_info |= options->validate || options->renderdoc_path;
+    return !device_failed(device);
+}
+
+agate_device *device_allocate(const agate_device_options *options) {
+    agate_device *device = calloc(1, sizeof *device);
+    if (!device)
+        return NULL;
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&device->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+    pthread_mutex_init(&device->failure_lock, NULL);
+    adopt_options(device, options);
+    return device;
+}
+
+agate_status agate_device_create(const agate_device_options *options, agate_device **device,
+                                 agate_error *error) {
+    *device = NULL;
+    agate_device *made = device_allocate(options);
+    if (!made)
+        return agate_fail(error, AGATE_BAD_INPUT, "out of memory");
+    device_lock(made);
+    bool whole = !device_failed(made) && vulkan_create(made) && work_create(made) &&
+                 recorder_create(made) && memory_create(made) && image_cache_create(made) &&
+                 scheduler_create(made);
+    device_unlock(made);
+    if (whole) {
+        *device = made;
+        return AGATE_OK;
+    }
+    agate_status status = agate_device_status(made, error);
+    agate_device_destroy(made);
+    return status;
+}
+
+void agate_device_destroy(agate_device *device) {
+    if (!device)
+        return;
+    scheduler_stop(device);
+    device_lock(device);
+    recorder_drain(device);
+    device_unlock(device);
+    /* The GPU may still be using any of it, and a driver's thread may still call the log. */
+    if (device->abandoned)
+        return;
+    recorder_release_all(device);
+    scheduler_destroy(device);
+    image_cache_destroy(device);
+    memory_destroy(device);
+    recorder_destroy(device);
+    work_destroy(device);
+    vulkan_destroy(device);
+    struct strings strings = strings_of(&device->options);
+    for (size_t i = 0; i < STRING_COUNT; i++)
+        free((void *)*strings.each[i]);
+    pthread_mutex_destroy(&device->failure_lock);
+    pthread_mutex_destroy(&device->lock);
+    free(device);
+}

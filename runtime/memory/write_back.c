@@ -1,0 +1,153 @@
+/* The way of GPU writes to the CPU. Imported pages only have to be waited for. The mirror copies
+ * dirty pages back, and stores the bytes that differ from the clean copy, so that it never undoes
+ * what the CPU has written elsewhere in a page. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/memory/pages.h"
+
+struct homecoming {
+    struct pages pages;
+    const uint8_t *bytes; /* Mirror: the pages, packed. */
+    uint64_t serial;
+};
+
+void pages_mark_dirty(agate_device *device, const struct pages *pages) {
+    struct guest_memory *memory = device->memory;
+    struct block *block = pages->block;
+    block->dirty |= pages->mask;
+    pages_stamp(memory, pages);
+    struct pages *entry = block->listed ? NULL : ARRAY_PUSH(device, memory->dirty_blocks);
+    if (entry) {
+        *entry = (struct pages){pages->chunk, block, UINT64_MAX};
+        block->listed = true;
+    }
+}
+
+static bool has_zero_byte(uint64_t word) {
+    return (word - UINT64_C(0x0101010101010101)) & ~word & UINT64_C(0x8080808080808080);
+}
+
+static void merge_page(uint8_t *guest, uint8_t *clean, const uint8_t *gpu) {
+    for (size_t at = 0; at < PAGE_BYTES; at += sizeof(uint64_t)) {
+        uint64_t old, now;
+        memcpy(&old, clean + at, sizeof old);
+        memcpy(&now, gpu + at, sizeof now);
+        if (!has_zero_byte(old ^ now))
+            memcpy(guest + at, &now, sizeof now);
+        else if (old != now)
+            for (size_t i = at; i < at + sizeof now; i++)
+                if (gpu[i] != clean[i])
+                    guest[i] = gpu[i];
+    }
+    memcpy(clean, gpu, PAGE_BYTES);
+}
+
+static void merge(const struct pages *pages, const uint8_t *gpu) {
+    for (uint64_t mask = pages->mask; mask; gpu += PAGE_BYTES) {
+        uint64_t offset = page_offset(pages, take_page(&mask));
+        if (memcmp(gpu, pages->chunk->clean + offset, PAGE_BYTES) != 0)
+            merge_page(pages->chunk->bytes + offset, pages->chunk->clean + offset, gpu);
+    }
+}
+
+static void arrive(agate_device *device, void *context) {
+    struct homecoming *home = context;
+    struct block *block = home->pages.block;
+    if (!device_failed(device)) {
+        struct pages watched = only(&home->pages, block->known);
+        if (home->bytes)
+            merge(&home->pages, home->bytes);
+        else
+            pages_rehash(&watched);
+    }
+    if (block->return_serial <= home->serial)
+        block->returning = 0;
+    free(home);
+}
+
+static bool copy_out(agate_device *device, const struct pages *pages, const uint8_t **bytes) {
+    struct gpu_range staging;
+    uint64_t total = (uint64_t)__builtin_popcountll(pages->mask) * PAGE_BYTES;
+    if (!recorder_stage(device, MEMORY_READBACK, total, &staging))
+        return false;
+    VkBufferCopy regions[BLOCK_PAGES / 2];
+    uint32_t region_count = 0;
+    VkDeviceSize at = staging.offset;
+    for (uint64_t mask = pages->mask; mask;) {
+        unsigned count, first = take_run(&mask, &count);
+        regions[region_count++] = (VkBufferCopy){page_offset(pages, first), at, count * PAGE_BYTES};
+        at += count * PAGE_BYTES;
+    }
+    device->vk.CmdCopyBuffer(recorder_commands(device), pages->chunk->buffer.buffer, staging.buffer,
+                             region_count, regions);
+    pages_note_use(device, pages);
+    device->read_back_bytes += total;
+    *bytes = staging.bytes;
+    return true;
+}
+
+/* A series of these goes between two barriers; `started` says that the first is there. */
+static bool send_home(agate_device *device, const struct pages *wanted, bool *started) {
+    struct block *block = wanted->block;
+    struct pages pages = only(wanted, block->dirty);
+    if (!pages.mask)
+        return true;
+    const uint8_t *bytes = NULL;
+    if (device->memory->mirror) {
+        if (!*started)
+            recorder_barrier(device);
+        *started = true;
+        if (!copy_out(device, &pages, &bytes))
+            return false;
+    }
+    struct homecoming *home = device_calloc(device, 1, sizeof *home);
+    if (!home)
+        return false;
+    *home = (struct homecoming){pages, bytes, recorder_last_used(device)};
+    block->dirty &= ~pages.mask;
+    block->returning |= pages.mask;
+    block->return_serial = home->serial;
+    recorder_on_done(device, arrive, home);
+    return true;
+}
+
+bool memory_write_back(agate_device *device) {
+    struct guest_memory *memory = device->memory;
+    if (!page_table_collect_stores(device) || !claims_settle_all(device, true))
+        return false;
+    bool started = false;
+    for (size_t i = 0; i < memory->dirty_blocks.count; i++) {
+        memory->dirty_blocks.items[i].block->listed = false;
+        if (!send_home(device, &memory->dirty_blocks.items[i], &started))
+            return false;
+    }
+    memory->dirty_blocks.count = 0;
+    if (started)
+        recorder_barrier(device);
+    return true;
+}
+
+bool memory_finish(agate_device *device) {
+    return memory_write_back(device) && recorder_wait(device, device->recorder.serial);
+}
+
+bool range_fetch(agate_device *device, uint64_t address, uint64_t size) {
+    if (!page_table_collect_stores(device))
+        return false;
+    bool started = false, must_wait = false;
+    uint64_t serial = 0;
+    struct span span;
+    for (struct span_walk walk = walk_spans(device->memory, address, size);
+         next_span(&walk, &span);) {
+        for (struct pages pages; next_pages(&span, &pages);) {
+            if (!((pages.block->dirty | pages.block->returning) & pages.mask))
+                continue;
+            if (!send_home(device, &pages, &started))
+                return false;
+            must_wait = true;
+            serial = max_u64(serial, pages.block->return_serial);
+        }
+    }
+    return !must_wait || recorder_wait(device, serial);
+}
