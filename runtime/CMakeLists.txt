@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 agate_sources(sources core vulkan memory pm4 state draw image geometry)
 
@@ -6,7 +7,7 @@ agate_sources(sources core vulkan memory pm4 state draw image geometry)
 add_library(agate_objects STATIC ${sources})
 target_include_directories(agate_objects PUBLIC include .)
 target_compile_definitions(agate_objects PUBLIC _GNU_SOURCE)
-target_link_libraries(agate_objects PUBLIC agate_recompiler_objects Threads::Threads)
+target_link_libraries(agate_objects PUBLIC agate_recompiler_objects Threads::Threads PkgConfig::JANSSON)
 
 find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)
 target_include_directories(agate_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/spirv)

@@ -14,12 +14,14 @@
         size_t capacity; \
     }
 
+/* Makes room for one more item, or fails the device and is false. */
+#define ARRAY_RESERVE(device, array)     \
+    ((array).count < (array).capacity || \
+     array_grow(device, (void *)&(array).items, &(array).capacity, sizeof *(array).items))
+
 /* Appends an uninitialised item and returns it, or fails the device and returns NULL. */
-#define ARRAY_PUSH(device, array)                                                                 \
-    ((array).count < (array).capacity ||                                                          \
-             array_grow(device, (void *)&(array).items, &(array).capacity, sizeof *(array).items) \
-         ? &(array).items[(array).count++]                                                        \
-         : NULL)
+#define ARRAY_PUSH(device, array) \
+    (ARRAY_RESERVE(device, array) ? &(array).items[(array).count++] : NULL)
 
 /* `items` is the address of the array's pointer. */
 bool array_grow(agate_device *device, void *items, size_t *capacity, size_t item_size);

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "runtime/core/error.h"
-
 void device_lock(agate_device *device) {
     pthread_mutex_lock(&device->lock);
 }
@@ -37,25 +35,11 @@ void device_log(agate_device *device, agate_log_level level, const char *format,
     free(message);
 }
 
-bool device_fail(agate_device *device, agate_status status, const char *format, ...) {
-    pthread_mutex_lock(&device->failure_lock);
-    if (!device_failed(device)) {
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(device->failure.message, sizeof device->failure.message, format, arguments);
-        va_end(arguments);
-        device->failure.status = status;
-        atomic_store(&device->failed, true);
-    }
-    pthread_mutex_unlock(&device->failure_lock);
-    return false;
-}
-
 void device_note_validation_error(agate_device *device, const char *id, const char *message) {
     device_log(device, AGATE_LOG_ERROR, "validation: %s: %s", id, message);
     pthread_mutex_lock(&device->failure_lock);
     if (device->validation_error.status == AGATE_OK)
-        error_set(&device->validation_error, AGATE_WRONG_RESULT, "validation reported %s", id);
+        agate_fail(&device->validation_error, AGATE_WRONG_RESULT, "validation reported %s", id);
     pthread_mutex_unlock(&device->failure_lock);
 }
 

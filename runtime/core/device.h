@@ -20,8 +20,12 @@ struct agate_device {
     pthread_mutex_t failure_lock; /* Guards the two errors alone, so any thread may fail. */
     atomic_bool failed;
     agate_error failure;
+    char *report; /* Of `failure`, as JSON. */
     agate_error validation_error;
     bool abandoned; /* Hung or lost: waiting for the Vulkan device or destroying it could block. */
+
+    uint64_t uploaded_bytes; /* By the mirror. */
+    uint64_t read_back_bytes;
 
     struct vulkan vk;
     struct recorder recorder;
@@ -32,6 +36,9 @@ struct agate_device {
     struct scheduler *scheduler;
     const struct work *origin; /* The packet that the device's thread is running, or NULL. */
 };
+
+/* A device with its options and nothing else, which has failed if they are bad. */
+agate_device *device_allocate(const agate_device_options *options);
 
 void device_lock(agate_device *device);
 void device_unlock(agate_device *device);

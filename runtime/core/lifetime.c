@@ -96,6 +96,7 @@ void agate_device_destroy(agate_device *device) {
     struct strings strings = strings_of(&device->options);
     for (size_t i = 0; i < STRING_COUNT; i++)
         free((void *)*strings.each[i]);
+    free(device->report);
     pthread_mutex_destroy(&device->failure_lock);
     pthread_mutex_destroy(&device->lock);
     free(device);

@@ -144,8 +144,9 @@ static json_t *json_work(const struct work *work) {
 }
 
 static json_t *json_line(const struct line *line) {
-    return line ? json_pack("{s:o, s:s}", "address", json_address(line->address), "text", line->text)
-                : NULL;
+    return line
+               ? json_pack("{s:o, s:s}", "address", json_address(line->address), "text", line->text)
+               : NULL;
 }
 
 static char *make_json(const agate_device *device, const struct incident *incident,
@@ -153,14 +154,13 @@ static char *make_json(const agate_device *device, const struct incident *incide
     json_t *lines = listing->count ? json_array() : NULL;
     for (size_t i = 0; i < listing->count; i++)
         json_array_append_new(lines, json_line(&listing->lines[i]));
-    json_t *report =
-        json_pack("{s:i, s:s, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "status",
-                  (int)incident->status, "kind", incident->kind, "cause",
-                  json_string(incident->cause), "device", json_string(device->vk.name), "packet",
-                  json_work(incident->work), "shader", json_shader(incident->shader), "instruction",
-                  json_line(listing->culprit), "disassembly", lines, "last_finished",
-                  json_work(incident->last_finished), "first_unfinished",
-                  json_work(incident->first_unfinished));
+    json_t *report = json_pack(
+        "{s:i, s:s, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "status",
+        (int)incident->status, "kind", incident->kind, "cause", json_string(incident->cause),
+        "device", json_string(device->vk.name), "packet", json_work(incident->work), "shader",
+        json_shader(incident->shader), "instruction", json_line(listing->culprit), "disassembly",
+        lines, "last_finished", json_work(incident->last_finished), "first_unfinished",
+        json_work(incident->first_unfinished));
     char *text = json_dumps(report, JSON_INDENT(2));
     json_decref(report);
     return text;
@@ -199,7 +199,8 @@ bool device_fail(agate_device *device, agate_status status, const char *format, 
     va_end(arguments);
     /* The lock is recursive, so this succeeds for the thread that is running a packet. */
     bool locked = pthread_mutex_trylock(&device->lock) == 0;
-    const struct work *origin = locked && device->origin && device->origin->packet ? device->origin : NULL;
+    const struct work *origin =
+        locked && device->origin && device->origin->packet ? device->origin : NULL;
     report_incident(device, &(struct incident){.status = status,
                                                .kind = status == AGATE_HANG ? "stall" : "error",
                                                .cause = cause,

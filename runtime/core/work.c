@@ -183,9 +183,7 @@ static const char *describe_fault(const agate_device *device, const agate_fault_
         snprintf(cause, size, "its loop was still running after %g s",
                  device->options.timeout_seconds);
         return "endless-loop";
-    default:
-        snprintf(cause, size, "it trapped with code %" PRIu64, record->detail);
-        return "trap";
+    default: snprintf(cause, size, "it trapped with code %" PRIu64, record->detail); return "trap";
     }
 }
 

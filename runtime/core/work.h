@@ -57,8 +57,8 @@ void work_abort(agate_device *device);
 
 bool work_has_fault(const agate_device *device);
 
-/* Batches up to `serial` have finished. Reports a fault, or forgets their work. */
-bool work_retire(agate_device *device, uint64_t serial);
+/* Batches up to `serial` have finished. Reports their fault, or forgets their work. */
+bool work_retire(agate_device *device, uint64_t serial, bool faulted);
 
 /* Both fail the device. */
 void work_report_hang(agate_device *device);

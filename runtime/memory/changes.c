@@ -111,7 +111,8 @@ static bool span_changed(struct span span, uint64_t stamp) {
         return true;
     for (struct pages pages; next_pages(&span, &pages);)
         while (pages.block->stamp > stamp && pages.mask)
-            if (span.chunk->stamps[page_offset(&pages, take_page(&pages.mask)) / PAGE_BYTES] > stamp)
+            if (span.chunk->stamps[page_offset(&pages, take_page(&pages.mask)) / PAGE_BYTES] >
+                stamp)
                 return true;
     return false;
 }

@@ -107,8 +107,9 @@ static agate_status open_file(agate_memory *memory, int fd, agate_error *error) 
                           memory->size, (uint64_t)file.st_size);
     memory->bytes = map_or_null(memory->size, MAP_SHARED, memory->fd, 0);
     if (!memory->bytes)
-        return agate_fail(error, AGATE_BAD_INPUT, "cannot map %" PRIu64 " bytes of guest memory: %s",
-                          memory->size, strerror(errno));
+        return agate_fail(error, AGATE_BAD_INPUT,
+                          "cannot map %" PRIu64 " bytes of guest memory: %s", memory->size,
+                          strerror(errno));
     return AGATE_OK;
 }
 

@@ -68,10 +68,10 @@ bool memory_contiguous(agate_device *device, uint64_t address, uint64_t size, bo
 
 static bool insert(agate_device *device, size_t index, struct mapping mapping) {
     struct guest_memory *memory = device->memory;
-    if (!ARRAY_PUSH(device, memory->mappings))
+    if (!ARRAY_RESERVE(device, memory->mappings))
         return false;
     struct mapping *at = &memory->mappings.items[index];
-    memmove(at + 1, at, (memory->mappings.count - 1 - index) * sizeof *at);
+    memmove(at + 1, at, (memory->mappings.count++ - index) * sizeof *at);
     *at = mapping;
     return true;
 }

@@ -22,8 +22,11 @@ void memory_new_epoch(agate_device *device);
 /* Sees all that was recorded before, waiting for a writer if there is one. */
 bool memory_read(agate_device *device, uint64_t address, void *bytes, size_t size);
 
-/* The same in place, valid for the device's life. Also NULL if the pages are not physically
- * adjacent: use memory_read then. */
+/* The guest's bytes as they are, whatever their protection. Never waits. */
+bool memory_peek(agate_device *device, uint64_t address, void *bytes, size_t size);
+
+/* Like memory_read but in place, valid for the device's life. Also NULL if the pages are not
+ * physically adjacent: use memory_read then. */
 const void *memory_view(agate_device *device, uint64_t address, uint64_t size);
 
 /* Ordered after all recorded work and before all later work. Where that work uses the same pages

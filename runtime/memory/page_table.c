@@ -49,9 +49,9 @@ static bool cover(agate_device *device, struct address_range range) {
         return device_fail(device, AGATE_GUEST_FAULT,
                            "guest mappings are spread over more than %d separate GiB", MAX_TABLES);
     if (index == table->tables.count) {
-        if (!ARRAY_PUSH(device, table->tables))
+        if (!ARRAY_RESERVE(device, table->tables))
             return false;
-        table->tables.items[index] = range;
+        table->tables.items[table->tables.count++] = range;
     }
     struct address_range *extent = &table->tables.items[index];
     extent->start = min_u64(extent->start, range.start);
@@ -63,9 +63,9 @@ bool page_table_invalidate(agate_device *device, uint64_t address, uint64_t size
     struct page_table *table = &device->memory->table;
     for (uint64_t end = address + size; address < end;) {
         struct address_range piece = {address, min_u64(end, align_up(address + 1, TABLE_SPAN))};
-        if ((mapped && !cover(device, piece)) || !ARRAY_PUSH(device, table->outdated))
+        if ((mapped && !cover(device, piece)) || !ARRAY_RESERVE(device, table->outdated))
             return false;
-        table->outdated.items[table->outdated.count - 1] = piece;
+        table->outdated.items[table->outdated.count++] = piece;
         address = piece.end;
     }
     return true;

@@ -1,7 +1,7 @@
 /* Having the kernel report CPU writes: userfaultfd's asynchronous write protection, read and armed
- * again by PAGEMAP_SCAN (Linux 6.7). No thread handles a fault and no signal is raised, so debuggers
- * and system calls that write to guest memory work as ever. Where any of it is refused, a memory is
- * simply not `tracked`, and its pages are compared. */
+ * again by PAGEMAP_SCAN (Linux 6.7). No thread handles a fault and no signal is raised, so
+ * debuggers and system calls that write to guest memory work as ever. Where any of it is refused, a
+ * memory is simply not `tracked`, and its pages are compared. */
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>

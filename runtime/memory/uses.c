@@ -169,6 +169,7 @@ bool memory_gather(agate_device *device, uint64_t address, uint64_t size, struct
     if (!recorder_allocate(device, MEMORY_DEVICE, padded, 256, range))
         return false;
     if (!mapped)
-        device->vk.CmdFillBuffer(recorder_commands(device), range->buffer, range->offset, padded, 0);
+        device->vk.CmdFillBuffer(recorder_commands(device), range->buffer, range->offset, padded,
+                                 0);
     return memory_copy_to_buffer(device, *range, address, size);
 }

@@ -221,7 +221,7 @@ bool scheduler_create(agate_device *device) {
     return true;
 }
 
-void scheduler_destroy(agate_device *device) {
+void scheduler_stop(agate_device *device) {
     struct scheduler *scheduler = device->scheduler;
     if (!scheduler)
         return;
@@ -232,6 +232,12 @@ void scheduler_destroy(agate_device *device) {
     pthread_mutex_unlock(&scheduler->lock);
     if (scheduler->thread_started)
         pthread_join(scheduler->thread, NULL);
+}
+
+void scheduler_destroy(agate_device *device) {
+    struct scheduler *scheduler = device->scheduler;
+    if (!scheduler)
+        return;
     device_lock(device);
     context_destroy(scheduler->context);
     device->scheduler = NULL;

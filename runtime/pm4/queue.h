@@ -6,8 +6,9 @@
 
 bool scheduler_create(agate_device *device);
 
-/* Call without the device's lock. Runs what has been submitted to its end. Accepts a scheduler that
- * is half made, or none. */
+/* Both are called without the device's lock, and accept a scheduler that is half made, or none.
+ * Stopping runs what has been submitted to its end; destroying comes once the GPU is idle. */
+void scheduler_stop(agate_device *device);
 void scheduler_destroy(agate_device *device);
 
 #endif

@@ -8,7 +8,10 @@
 #include "runtime/core/array.h"
 #include "runtime/core/device.h"
 
-enum { BLOCK_SIZE = 64 << 20, ADDRESS_ALIGNMENT = 4096 };
+enum {
+    BLOCK_SIZE = 64 << 20,
+    ADDRESS_ALIGNMENT = 4096
+};
 
 static const VkBufferUsageFlags buffer_usage =
     VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
@@ -217,10 +220,10 @@ static void add_gap(agate_device *device, struct allocator_block *block, struct 
         freed.end = max_u64(freed.end, block->gaps.items[at].end);
         remove_gap(block, at);
     }
-    if (!ARRAY_PUSH(device, block->gaps))
+    if (!ARRAY_RESERVE(device, block->gaps))
         return;
     struct gap *gaps = block->gaps.items;
-    memmove(&gaps[at + 1], &gaps[at], (block->gaps.count - 1 - at) * sizeof *gaps);
+    memmove(&gaps[at + 1], &gaps[at], (block->gaps.count++ - at) * sizeof *gaps);
     gaps[at] = freed;
 }
 

@@ -5,7 +5,9 @@
 #include "runtime/core/array.h"
 #include "runtime/core/device.h"
 
-enum { BATCH_COUNT = 8 };
+enum {
+    BATCH_COUNT = 8
+};
 
 struct batch {
     VkCommandPool pool;
@@ -40,9 +42,6 @@ struct batches {
     struct deferred_queue on_done;
     struct watchdog watchdog;
 };
-
-/* The batch that will be the last to finish of all that holds a command. */
-uint64_t batches_last_used(const agate_device *device);
 
 bool deferred_push(agate_device *device, struct deferred_queue *queue, struct deferred call);
 

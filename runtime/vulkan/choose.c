@@ -4,8 +4,12 @@
 
 #include "runtime/core/array.h"
 #include "runtime/vulkan/setup.h"
+#include "runtime/vulkan/workarounds.h"
 
-enum { MAX_DEVICES = 64, MAX_FAMILIES = 32 };
+enum {
+    MAX_DEVICES = 64,
+    MAX_FAMILIES = 32
+};
 
 static void describe(struct vulkan *vk, VkPhysicalDevice physical) {
     vk->physical = physical;
@@ -56,12 +60,40 @@ static const char *what_it_lacks(struct vulkan *vk) {
     return vulkan_missing_feature(vk, vk->physical);
 }
 
-static int rank(VkPhysicalDeviceType type) {
-    switch (type) {
-    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: return 4;
-    case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU: return 3;
-    case VK_PHYSICAL_DEVICE_TYPE_CPU: return 1;
-    default: return 2;
+/* A real GPU first, and of two alike the one with the newer driver. Never zero. */
+static uint64_t rank(const struct vulkan *vk) {
+    VkPhysicalDeviceType type = vk->properties.deviceType;
+    uint64_t class = type == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU     ? 4
+                     : type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU ? 3
+                     : type == VK_PHYSICAL_DEVICE_TYPE_CPU            ? 1
+                                                                      : 2;
+    return class << 32 | driver_version(vk);
+}
+
+struct candidates {
+    VkPhysicalDevice list[MAX_DEVICES];
+    uint32_t count;
+    VkPhysicalDevice best;
+    char found[800]; /* All of them, in words. */
+};
+
+static void survey(agate_device *device, struct candidates *all) {
+    struct vulkan *vk = &device->vk;
+    *all = (struct candidates){.count = MAX_DEVICES};
+    if (vk->EnumeratePhysicalDevices(vk->instance, &all->count, all->list) < VK_SUCCESS)
+        all->count = 0;
+    uint64_t best_rank = 0;
+    for (uint32_t i = 0; i < all->count; i++) {
+        describe(vk, all->list[i]);
+        const char *lack = what_it_lacks(vk);
+        size_t used = strlen(all->found);
+        snprintf(all->found + used, sizeof all->found - used, "%s%.300s%s%s", used ? "; " : "",
+                 vk->name, lack ? ", which lacks " : "", lack ? lack : "");
+        bool matches = !device->options.device || strcasestr(vk->name, device->options.device);
+        if (!lack && matches && rank(vk) > best_rank) {
+            all->best = all->list[i];
+            best_rank = rank(vk);
+        }
     }
 }
 
@@ -77,32 +109,31 @@ static bool fail_to_choose(agate_device *device, const char *found) {
 }
 
 bool vulkan_choose_device(agate_device *device) {
-    struct vulkan *vk = &device->vk;
-    const agate_device_options *options = &device->options;
-    VkPhysicalDevice list[MAX_DEVICES];
-    uint32_t count = MAX_DEVICES;
-    if (vk->EnumeratePhysicalDevices(vk->instance, &count, list) < VK_SUCCESS)
-        count = 0;
+    struct candidates all;
+    survey(device, &all);
+    if (!all.best)
+        return fail_to_choose(device, all.found);
+    describe(&device->vk, all.best);
+    return find_queue_family(&device->vk);
+}
 
-    VkPhysicalDevice best = VK_NULL_HANDLE;
-    int best_rank = 0;
-    char found[800] = "";
-    for (uint32_t i = 0; i < count; i++) {
-        describe(vk, list[i]);
-        if (options->excluded_vendor && vk->properties.vendorID == options->excluded_vendor)
-            continue;
-        const char *lack = what_it_lacks(vk);
-        size_t used = strlen(found);
-        snprintf(found + used, sizeof found - used, "%s%.300s%s%s", used ? "; " : "", vk->name,
-                 lack ? ", which lacks " : "", lack ? lack : "");
-        bool matches = !options->device || strcasestr(vk->name, options->device);
-        if (!lack && matches && rank(vk->properties.deviceType) > best_rank) {
-            best = list[i];
-            best_rank = rank(vk->properties.deviceType);
-        }
+agate_status agate_list_devices(agate_device_visitor *visit, void *context, agate_error *error) {
+    agate_device *device = device_allocate(NULL);
+    if (!device)
+        return agate_fail(error, AGATE_BAD_INPUT, "out of memory");
+    struct vulkan *vk = &device->vk;
+    struct candidates all = {0};
+    if (vulkan_create_instance(device))
+        survey(device, &all);
+    if (!all.count)
+        fail_to_choose(device, "");
+    for (uint32_t i = 0; i < all.count; i++) {
+        describe(vk, all.list[i]);
+        bool software = vk->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+        visit(context,
+              &(agate_device_info){vk->name, what_it_lacks(vk), software, all.list[i] == all.best});
     }
-    if (!best)
-        return fail_to_choose(device, found);
-    describe(vk, best);
-    return find_queue_family(vk);
+    agate_status status = agate_device_status(device, error);
+    agate_device_destroy(device);
+    return status;
 }

@@ -31,7 +31,7 @@ void deferred_run(agate_device *device, struct deferred_queue *queue, uint64_t s
 }
 
 void recorder_on_done(agate_device *device, recorder_callback *done, void *context) {
-    struct deferred call = {batches_last_used(device), done, context};
+    struct deferred call = {recorder_last_used(device), done, context};
     if (!deferred_push(device, &device->recorder.batches->on_done, call))
         done(device, context);
 }
@@ -63,10 +63,11 @@ static void look_at_timeline(agate_device *device) {
     if (!vulkan_check(device, result, "reading the timeline"))
         return;
     /* A fault record is whole only when no shader can still be writing it. */
-    if (work_has_fault(device) && reached + 1 < recorder->serial)
+    bool faulted = work_has_fault(device);
+    if (faulted && reached + 1 < recorder->serial)
         reached = recorder->completed;
     if (reached > recorder->completed) {
-        if (!work_retire(device, reached))
+        if (!work_retire(device, reached, faulted))
             return;
         recorder->completed = reached;
         watchdog_restart(&batches->watchdog);
@@ -99,8 +100,11 @@ bool recorder_wait(agate_device *device, uint64_t serial) {
         serial = recorder->serial - 1;
     }
     VkResult waited = VK_SUCCESS;
-    while (make_progress(device, waited) && recorder->completed < serial)
+    while (make_progress(device, waited) && recorder->completed < serial) {
+        uint64_t start = clock_nanoseconds();
         waited = wait_for_timeline(device, next_to_wait_for(device), LOOK_NANOSECONDS);
+        recorder->waited += clock_nanoseconds() - start;
+    }
     return !device_failed(device);
 }
 

@@ -117,10 +117,11 @@ struct extension {
     VkStructureType type; /* Zero without a structure. */
 };
 
-#define WITH_FEATURES(name, member, type)                             \
+#define WITH_FEATURES(name, member, type)                                  \
     {VK_##name##_EXTENSION_NAME, offsetof(struct vulkan_features, member), \
      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type}
-#define PLAIN(name, member) {VK_##name##_EXTENSION_NAME, offsetof(struct vulkan_features, member), 0}
+#define PLAIN(name, member) \
+    {VK_##name##_EXTENSION_NAME, offsetof(struct vulkan_features, member), 0}
 
 static const struct extension extensions[] = {
     WITH_FEATURES(EXT_BORDER_COLOR_SWIZZLE, border_swizzle, BORDER_COLOR_SWIZZLE_FEATURES_EXT),

@@ -9,7 +9,10 @@
 static const char *const validation_layer = "VK_LAYER_KHRONOS_validation";
 
 /* VK_EXT_layer_settings, which is newer than Debian 12's headers. */
-enum { STRUCTURE_TYPE_LAYER_SETTINGS = 1000496000, LAYER_SETTING_BOOL32 = 0 };
+enum {
+    STRUCTURE_TYPE_LAYER_SETTINGS = 1000496000,
+    LAYER_SETTING_BOOL32 = 0
+};
 
 struct layer_setting {
     const char *layer;

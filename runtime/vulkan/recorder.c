@@ -28,7 +28,7 @@ static struct batch *current_batch(const agate_device *device) {
     return &device->recorder.batches->ring[device->recorder.serial % BATCH_COUNT];
 }
 
-uint64_t batches_last_used(const agate_device *device) {
+uint64_t recorder_last_used(const agate_device *device) {
     const struct batches *batches = device->recorder.batches;
     return device->recorder.serial - !(batches->has_commands || batches->has_prologue);
 }
@@ -242,7 +242,7 @@ static bool submit(agate_device *device) {
 
 bool recorder_flush(agate_device *device) {
     struct recorder *recorder = &device->recorder;
-    if (batches_last_used(device) == recorder->serial) {
+    if (recorder_last_used(device) == recorder->serial) {
         /* The next batch takes over a slot of the ring, which must be free first. */
         uint64_t next = recorder->serial + 1;
         if (recorder_wait(device, next > BATCH_COUNT ? next - BATCH_COUNT : 0)) {

@@ -75,7 +75,9 @@ bool recorder_allocate(agate_device *device, enum memory_kind kind, VkDeviceSize
 
 /* Space for one copy that is recorded before anything else happens. It may flush and wait, and the
  * space lasts until the callbacks of the copy's batch have run. */
-enum { RECORDER_LARGEST_STAGE = 1 << 20 };
+enum {
+    RECORDER_LARGEST_STAGE = 1 << 20
+};
 bool recorder_stage(agate_device *device, enum memory_kind kind, VkDeviceSize size,
                     struct gpu_range *range);
 
@@ -103,6 +105,9 @@ bool recorder_flush(agate_device *device);
 /* Waits for a batch, flushing if it is the current one, and runs callbacks. The watchdog bounds it.
  * False if the device has failed, for any reason. */
 bool recorder_wait(agate_device *device, uint64_t serial);
+
+/* The newest batch that holds a command. */
+uint64_t recorder_last_used(const agate_device *device);
 
 /* Whether submitted batches are unfinished. */
 static inline bool recorder_busy(const struct recorder *recorder) {

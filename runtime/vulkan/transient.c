@@ -215,7 +215,7 @@ void recorder_checkpoint(agate_device *device) {
     struct recorder *recorder = &device->recorder;
     struct transients *transients = recorder->transients;
     if (transients->released.count) {
-        retire_released(device, batches_last_used(device));
+        retire_released(device, recorder_last_used(device));
         if (transients->unwaited_bytes > BYTES_IN_FLIGHT)
             recorder_wait(device, recorder->serial);
         else if (transients->counted_serial == recorder->serial &&

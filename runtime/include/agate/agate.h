@@ -68,8 +68,6 @@ typedef enum agate_log_level {
 /* Strings are copied. */
 typedef struct agate_device_options {
     const char *device; /* Part of a device's or driver's name, in any letter case. */
-    /* A PCI vendor id whose devices are never chosen: that of a guest driver in this process. */
-    uint32_t excluded_vendor;
     uint32_t validate; /* agate_validation bits. */
     agate_memory_mode memory;
     bool exact;      /* The hardware's bits for NaNs and denormals, at a cost in speed. */
@@ -98,8 +96,29 @@ AGATE_API void agate_device_destroy(agate_device *device);
  * else AGATE_OK. A device whose work has failed runs nothing more. */
 AGATE_API agate_status agate_device_status(agate_device *device, agate_error *error);
 
+/* That failure as a JSON object, which docs/failures.md describes; NULL if there has been none.
+ * Valid for the device's life. */
+AGATE_API const char *agate_device_report(agate_device *device);
+
+/* The mode in use, which is never AGATE_MEMORY_AUTO. */
+AGATE_API agate_memory_mode agate_device_memory_mode(const agate_device *device);
+
 /* The device and driver in words; valid for the device's life. */
 AGATE_API const char *agate_device_name(const agate_device *device);
+
+/* The strings are valid during the call to the visitor. */
+typedef struct agate_device_info {
+    const char *name;  /* As agate_device_name gives it, so it also selects the device. */
+    const char *lacks; /* Why Agate cannot use it, or NULL. */
+    bool software;
+    bool preferred; /* It is the one that default options choose. */
+} agate_device_info;
+
+typedef void agate_device_visitor(void *context, const agate_device_info *info);
+
+/* Visits every Vulkan device. Fails if there is no loader or no driver. */
+AGATE_API agate_status agate_list_devices(agate_device_visitor *visit, void *context,
+                                          agate_error *error);
 
 /* A driver fault that Agate knows how to avoid. The strings are static. */
 typedef struct agate_workaround {
