@@ -19,6 +19,7 @@ bool context_create(agate_device *device, draw_context **context) {
         return false;
     device->vk.CmdFillBuffer(recorder_commands(device), made->gds.buffer, 0, GDS_BYTES, 0);
     recorder_barrier(device);
+    made->store = store_open(device);
     return results_create(made) && bindings_create(made) && programs_create(made) &&
            pipelines_create(made) && graphics_create(made);
 }
@@ -27,7 +28,8 @@ void context_destroy(draw_context *context) {
     if (!context)
         return;
     agate_device *device = context->device;
-    recorder_wait(device, device->recorder.serial);
+    pipelines_stop(context);
+    recorder_drain(device);
     /* A hung GPU may be using any of it. */
     if (device->abandoned)
         return;
@@ -39,5 +41,6 @@ void context_destroy(draw_context *context) {
     results_destroy(context);
     gpu_buffer_destroy(device, &context->spilled_lds);
     gpu_buffer_destroy(device, &context->gds);
+    store_close(context->store);
     free(context);
 }

@@ -13,6 +13,7 @@ typedef struct draw_context {
     agate_stats stats;
     struct gpu_buffer gds;
     struct gpu_buffer spilled_lds;
+    struct store *store;
     struct results *results;
     struct programs *programs;
     struct pipelines *pipelines;

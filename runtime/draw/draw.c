@@ -3,6 +3,7 @@
 
 #include "runtime/core/array.h"
 #include "runtime/draw/graphics.h"
+#include "runtime/draw/passes.h"
 #include "runtime/draw/primitives.h"
 #include "runtime/geometry/geometry.h"
 
@@ -66,6 +67,7 @@ static bool record(draw_context *context, const registers *regs, const draw_call
 }
 
 static bool draw_primitives(draw_context *context, registers *regs, const draw_call *call) {
+    call->origin->shader_count = 0;
     agate_stage stage = stage_last_before_pixels(regs);
     bool streams_out = REG(regs, VGT_STRMOUT_CONFIG) & 0xF;
     if ((stage != AGATE_STAGE_NGG_VS && stage != AGATE_STAGE_VS) || streams_out)
@@ -95,7 +97,6 @@ bool draw_run(draw_context *context, registers *regs, const draw_call *call) {
         REG_FIELD(regs, VGT_PRIMITIVE_TYPE, PRIM_TYPE) == PRIM_NONE)
         return true;
     context->stats.draws++;
-    call->origin->shader_count = 0;
     VkImageAspectFlags copied =
         (REG_FIELD(regs, DB_RENDER_CONTROL, DEPTH_COPY) ? VK_IMAGE_ASPECT_DEPTH_BIT : 0) |
         (REG_FIELD(regs, DB_RENDER_CONTROL, STENCIL_COPY) ? VK_IMAGE_ASPECT_STENCIL_BIT : 0);
@@ -103,7 +104,7 @@ bool draw_run(draw_context *context, registers *regs, const draw_call *call) {
         return copy_depth(context->device, regs, copied);
     switch (REG_FIELD(regs, CB_COLOR_CONTROL, MODE)) {
     case CB_MODE_DISABLE:
-    case CB_MODE_NORMAL: return draw_primitives(context, regs, call);
+    case CB_MODE_NORMAL: return passes_draw(context, regs, call, draw_primitives);
     case CB_MODE_RESOLVE: return resolve(context->device, regs);
     case CB_MODE_ELIMINATE_FAST_CLEAR:
     case CB_MODE_DECOMPRESS:

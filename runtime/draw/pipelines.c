@@ -1,6 +1,5 @@
 #include "runtime/draw/pipelines.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -8,46 +7,85 @@
 #include "runtime/draw/bindings.h"
 #include "runtime/draw/map.h"
 
-struct pipelines {
-    struct map made;
-    VkPipelineCache cache;
+enum {
+    WORKERS = 2,
+    RECORDS_AHEAD = 48
 };
 
-static const VkDynamicState dynamic_states[] = {
-    VK_DYNAMIC_STATE_VIEWPORT_WITH_COUNT,
-    VK_DYNAMIC_STATE_SCISSOR_WITH_COUNT,
-    VK_DYNAMIC_STATE_PRIMITIVE_TOPOLOGY,
-    VK_DYNAMIC_STATE_PRIMITIVE_RESTART_ENABLE,
-    VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE,
-    VK_DYNAMIC_STATE_CULL_MODE,
-    VK_DYNAMIC_STATE_FRONT_FACE,
-    VK_DYNAMIC_STATE_LINE_WIDTH,
-    VK_DYNAMIC_STATE_DEPTH_BIAS_ENABLE,
-    VK_DYNAMIC_STATE_DEPTH_BIAS,
-    VK_DYNAMIC_STATE_DEPTH_TEST_ENABLE,
-    VK_DYNAMIC_STATE_DEPTH_WRITE_ENABLE,
-    VK_DYNAMIC_STATE_DEPTH_COMPARE_OP,
-    VK_DYNAMIC_STATE_DEPTH_BOUNDS_TEST_ENABLE,
-    VK_DYNAMIC_STATE_DEPTH_BOUNDS,
-    VK_DYNAMIC_STATE_STENCIL_TEST_ENABLE,
-    VK_DYNAMIC_STATE_STENCIL_OP,
-    VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK,
-    VK_DYNAMIC_STATE_STENCIL_WRITE_MASK,
-    VK_DYNAMIC_STATE_STENCIL_REFERENCE,
-    VK_DYNAMIC_STATE_BLEND_CONSTANTS,
+/* All that a pipeline is made from, as the disk cache keeps it. */
+struct recipe {
+    uint64_t modules[PIPELINE_STAGES]; /* Hashes of SPIR-V, or zero. */
+    pipeline_state state;
+};
+
+/* The bytes of a recipe, less the padding at its end. */
+enum {
+    RECIPE_BYTES = offsetof(struct recipe, state) + sizeof(pipeline_state)
+};
+
+struct entry {
+    VkPipeline pipeline;
+    bool building; /* On a worker. */
+};
+
+struct pipelines {
+    pipeline_builder builder;
+    struct store *store;
+    bool driver_data_stale;
+    pthread_t workers[WORKERS];
+    size_t worker_count;
+
+    pthread_mutex_t lock; /* Guards what follows. */
+    pthread_cond_t changed;
+    struct map entries;
+    ARRAY(const store_record *) coming;
+    size_t next_coming;
+    bool stopping;
 };
 
 bool pipelines_create(draw_context *context) {
     agate_device *device = context->device;
+    const struct vulkan *vk = &device->vk;
     struct pipelines *self = context->pipelines = device_calloc(device, 1, sizeof *self);
-    VkPipelineCacheCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
-    if (!self ||
-        !vulkan_check(device,
-                      device->vk.CreatePipelineCache(device->vk.device, &info, NULL, &self->cache),
-                      "creating a pipeline cache"))
+    if (!self)
         return false;
-    VULKAN_NAME(device, PIPELINE_CACHE, self->cache, "guest pipelines");
+    self->builder = (pipeline_builder){.device = device, .layout = bindings_layout(context)};
+    self->store = context->store;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->changed, NULL);
+    VkPipelineCacheCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
+    void *data = store_read_driver_data(self->store, &info.initialDataSize);
+    info.pInitialData = data;
+    VkResult result = vk->CreatePipelineCache(vk->device, &info, NULL, &self->builder.cache);
+    free(data);
+    if (!vulkan_check(device, result, "creating a pipeline cache"))
+        return false;
+    VULKAN_NAME(device, PIPELINE_CACHE, self->builder.cache, "guest pipelines");
     return true;
+}
+
+void pipelines_stop(draw_context *context) {
+    struct pipelines *self = context->pipelines;
+    if (!self)
+        return;
+    pthread_mutex_lock(&self->lock);
+    self->stopping = true;
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+    while (self->worker_count)
+        pthread_join(self->workers[--self->worker_count], NULL);
+}
+
+static void save_driver_data(const struct pipelines *self) {
+    const struct vulkan *vk = &self->builder.device->vk;
+    size_t size;
+    if (vk->GetPipelineCacheData(vk->device, self->builder.cache, &size, NULL) != VK_SUCCESS)
+        return;
+    void *data = malloc(size);
+    if (data &&
+        vk->GetPipelineCacheData(vk->device, self->builder.cache, &size, data) == VK_SUCCESS)
+        store_write_driver_data(self->store, data, size);
+    free(data);
 }
 
 void pipelines_destroy(draw_context *context) {
@@ -55,211 +93,139 @@ void pipelines_destroy(draw_context *context) {
     struct pipelines *self = context->pipelines;
     if (!self)
         return;
-    for (size_t i = 0; i < self->made.capacity; i++)
-        vk->DestroyPipeline(vk->device, self->made.entries[i].value, NULL);
-    vk->DestroyPipelineCache(vk->device, self->cache, NULL);
-    free(self->made.entries);
+    if (self->store && self->driver_data_stale)
+        save_driver_data(self);
+    for (size_t i = 0; i < self->entries.capacity; i++) {
+        struct entry *entry = self->entries.entries[i].value;
+        if (entry)
+            vk->DestroyPipeline(vk->device, entry->pipeline, NULL);
+        free(entry);
+    }
+    vk->DestroyPipelineCache(vk->device, self->builder.cache, NULL);
+    pthread_cond_destroy(&self->changed);
+    pthread_mutex_destroy(&self->lock);
+    free(self->entries.entries);
+    free(self->coming.items);
     free(self);
 }
 
-static bool make_stage(agate_device *device, const program *p,
-                       VkPipelineShaderStageCreateInfo *stage) {
-    static const struct {
-        VkShaderStageFlagBits bit;
-        const char *name;
-    } kinds[] = {
-        [AGATE_HOST_COMPUTE] = {VK_SHADER_STAGE_COMPUTE_BIT, "compute"},
-        [AGATE_HOST_VERTEX] = {VK_SHADER_STAGE_VERTEX_BIT, "vertex"},
-        [AGATE_HOST_GEOMETRY] = {VK_SHADER_STAGE_GEOMETRY_BIT, "bridge"},
-        [AGATE_HOST_FRAGMENT] = {VK_SHADER_STAGE_FRAGMENT_BIT, "pixel"},
-    };
-    *stage = (VkPipelineShaderStageCreateInfo){
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-        .stage = kinds[p->info->host_stage].bit,
-        .pName = "main"};
-    VkShaderModuleCreateInfo info = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                     .codeSize = p->info->spirv_words * sizeof(uint32_t),
-                                     .pCode = p->info->spirv};
-    if (!vulkan_check(device,
-                      device->vk.CreateShaderModule(device->vk.device, &info, NULL, &stage->module),
-                      "creating a shader module"))
-        return false;
-    VULKAN_NAME(device, SHADER_MODULE, stage->module, "%s %016" PRIx64,
-                kinds[p->info->host_stage].name, p->info->hash);
-    return true;
+/* Under the lock. */
+static struct entry *add_entry(struct pipelines *self, uint64_t key) {
+    struct entry *entry = device_calloc(self->builder.device, 1, sizeof *entry);
+    if (entry && map_put(self->builder.device, &self->entries, key, entry))
+        return entry;
+    free(entry);
+    return NULL;
 }
 
-static VkPipeline build_compute(draw_context *context, const program *p) {
-    agate_device *device = context->device;
-    const struct vulkan *vk = &device->vk;
-    VkComputePipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                        .layout = bindings_layout(context)};
-    if (!make_stage(device, p, &info.stage))
-        return VK_NULL_HANDLE;
-    VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
-        .requiredSubgroupSize = p->info->subgroup_size};
-    if (size.requiredSubgroupSize) {
-        info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
-        if (vk->properties13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT)
-            info.stage.pNext = &size;
+static VkPipeline build_from_disk(const struct pipelines *self, const store_record *stored) {
+    struct recipe *recipe = store_read(self->store, stored);
+    agate_shader *shaders[PIPELINE_STAGES] = {0};
+    const agate_shader_info *modules[PIPELINE_STAGES] = {0};
+    bool whole = recipe;
+    for (size_t i = 0; whole && i < PIPELINE_STAGES; i++) {
+        if (!recipe->modules[i])
+            continue;
+        shaders[i] = programs_load(self->store, store_by_name(self->store, recipe->modules[i]));
+        whole = shaders[i];
+        modules[i] = whole ? agate_shader_get_info(shaders[i]) : NULL;
     }
-    VkPipeline pipeline = VK_NULL_HANDLE;
-    if (vulkan_check(device,
-                     vk->CreateComputePipelines(vk->device, context->pipelines->cache, 1, &info,
-                                                NULL, &pipeline),
-                     "creating a compute pipeline"))
-        VULKAN_NAME(device, PIPELINE, pipeline, "compute %016" PRIx64, p->info->hash);
-    vk->DestroyShaderModule(vk->device, info.stage.module, NULL);
+    VkPipeline pipeline =
+        whole ? pipeline_build(&self->builder, &recipe->state, modules) : VK_NULL_HANDLE;
+    for (size_t i = 0; i < PIPELINE_STAGES; i++)
+        agate_shader_free(shaders[i]);
+    free(recipe);
     return pipeline;
 }
 
-struct rasterisation {
-    VkPipelineRasterizationStateCreateInfo info;
-    VkPipelineRasterizationDepthClipStateCreateInfoEXT clip;
-    VkPipelineRasterizationProvokingVertexStateCreateInfoEXT provoking;
-    VkPipelineRasterizationLineStateCreateInfoEXT lines;
-};
-
-static void describe_rasterisation(const struct vulkan *vk, const raster_state *state,
-                                   struct rasterisation *out) {
-    const void *next = NULL;
-    if (vk->features.depth_clip.depthClipEnable) {
-        out->clip = (VkPipelineRasterizationDepthClipStateCreateInfoEXT){
-            VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_DEPTH_CLIP_STATE_CREATE_INFO_EXT, next, 0,
-            state->depth_clip};
-        next = &out->clip;
+static void *work(void *argument) {
+    struct pipelines *self = argument;
+    pthread_mutex_lock(&self->lock);
+    while (!self->stopping) {
+        if (self->next_coming == self->coming.count) {
+            pthread_cond_wait(&self->changed, &self->lock);
+            continue;
+        }
+        const store_record *stored = self->coming.items[self->next_coming++];
+        struct entry *entry =
+            map_get(&self->entries, stored->name) ? NULL : add_entry(self, stored->name);
+        if (!entry)
+            continue;
+        entry->building = true;
+        pthread_mutex_unlock(&self->lock);
+        VkPipeline pipeline = build_from_disk(self, stored);
+        pthread_mutex_lock(&self->lock);
+        *entry = (struct entry){pipeline, false};
+        pthread_cond_broadcast(&self->changed);
     }
-    if (state->last_vertex_provokes) {
-        out->provoking = (VkPipelineRasterizationProvokingVertexStateCreateInfoEXT){
-            VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_PROVOKING_VERTEX_STATE_CREATE_INFO_EXT, next,
-            VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT};
-        next = &out->provoking;
-    }
-    if (state->line_mode != VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT) {
-        out->lines = (VkPipelineRasterizationLineStateCreateInfoEXT){
-            VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT,
-            next,
-            state->line_mode,
-            state->stipple_factor != 0,
-            state->stipple_factor,
-            (uint16_t)state->stipple_pattern};
-        next = &out->lines;
-    }
-    out->info = (VkPipelineRasterizationStateCreateInfo){
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
-        .pNext = next,
-        .depthClampEnable = state->depth_clamp,
-        .polygonMode = state->polygon_mode};
+    pthread_mutex_unlock(&self->lock);
+    return NULL;
 }
 
-static VkPipeline link_graphics(draw_context *context, const pipeline_state *state,
-                                const VkPipelineShaderStageCreateInfo *stages, uint32_t count) {
-    const struct vulkan *vk = &context->device->vk;
-    VkPipelineRenderingCreateInfo rendering = {.sType =
-                                                   VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
-                                               .colorAttachmentCount = state->colour_count,
-                                               .pColorAttachmentFormats = state->colour_formats,
-                                               .depthAttachmentFormat = state->depth_format,
-                                               .stencilAttachmentFormat = state->stencil_format};
-    /* Guest shaders fetch their own vertices. */
-    VkPipelineVertexInputStateCreateInfo input = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
-    VkPipelineInputAssemblyStateCreateInfo assembly = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-        .topology = state->topology_class};
-    VkPipelineViewportStateCreateInfo viewports = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO};
-    struct rasterisation rasterisation;
-    describe_rasterisation(vk, &state->raster, &rasterisation);
-    VkPipelineMultisampleStateCreateInfo multisample = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-        .rasterizationSamples = state->samples,
-        .sampleShadingEnable = state->raster.shaded_samples > 1,
-        .minSampleShading = (float)state->raster.shaded_samples / (float)state->samples,
-        .pSampleMask = &state->raster.sample_mask,
-        .alphaToCoverageEnable = state->raster.alpha_to_coverage};
-    VkPipelineDepthStencilStateCreateInfo depth = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO};
-    VkPipelineColorBlendStateCreateInfo blend = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
-        .logicOpEnable = state->blend.logic_enable,
-        .logicOp = state->blend.logic,
-        .attachmentCount = state->colour_count,
-        .pAttachments = state->blend.targets};
-    VkPipelineDynamicStateCreateInfo dynamic = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
-        .dynamicStateCount = COUNT_OF(dynamic_states),
-        .pDynamicStates = dynamic_states};
-    VkGraphicsPipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
-                                         .pNext = &rendering,
-                                         .stageCount = count,
-                                         .pStages = stages,
-                                         .pVertexInputState = &input,
-                                         .pInputAssemblyState = &assembly,
-                                         .pViewportState = &viewports,
-                                         .pRasterizationState = &rasterisation.info,
-                                         .pMultisampleState = &multisample,
-                                         .pDepthStencilState = &depth,
-                                         .pColorBlendState = &blend,
-                                         .pDynamicState = &dynamic,
-                                         .layout = bindings_layout(context)};
-    VkPipeline pipeline = VK_NULL_HANDLE;
-    vulkan_check(context->device,
-                 vk->CreateGraphicsPipelines(vk->device, context->pipelines->cache, 1, &info, NULL,
-                                             &pipeline),
-                 "creating a graphics pipeline");
-    return pipeline;
+void pipelines_look_ahead(draw_context *context, store_record *reached) {
+    struct pipelines *self = context->pipelines;
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < RECORDS_AHEAD && (reached = store_next(self->store, reached)); i++) {
+        const store_record **place = reached->kind == RECORD_PIPELINE && !reached->taken
+                                         ? ARRAY_PUSH(context->device, self->coming)
+                                         : NULL;
+        if (place) {
+            *place = reached;
+            reached->taken = true;
+        }
+    }
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+    while (self->worker_count < WORKERS &&
+           pthread_create(&self->workers[self->worker_count], NULL, work, self) == 0)
+        pthread_setname_np(self->workers[self->worker_count++], "agate pipelines");
 }
 
-static VkPipeline build_graphics(draw_context *context, const pipeline_state *state,
-                                 program *const programs[PIPELINE_STAGES]) {
-    agate_device *device = context->device;
-    VkPipelineShaderStageCreateInfo stages[PIPELINE_STAGES];
-    uint32_t count = 0;
-    bool made = true;
-    for (size_t i = 0; i < PIPELINE_STAGES && made; i++)
-        if (programs[i])
-            made = make_stage(device, programs[i], &stages[count++]);
-    VkPipeline pipeline = made ? link_graphics(context, state, stages, count) : VK_NULL_HANDLE;
-    if (pipeline)
-        VULKAN_NAME(device, PIPELINE, pipeline, "vertex %016" PRIx64 ", pixel %016" PRIx64,
-                    programs[PIPELINE_VERTEX]->info->hash,
-                    programs[PIPELINE_PIXEL] ? programs[PIPELINE_PIXEL]->info->hash : 0);
-    while (count)
-        device->vk.DestroyShaderModule(device->vk.device, stages[--count].module, NULL);
-    return pipeline;
-}
-
-static VkPipeline keep(draw_context *context, uint64_t key, VkPipeline pipeline, uint64_t start) {
-    agate_device *device = context->device;
-    context->stats.pipeline_nanoseconds += clock_nanoseconds() - start;
+static VkPipeline build_now(draw_context *context, uint64_t key, const struct recipe *recipe,
+                            program *const stages[PIPELINE_STAGES]) {
+    struct pipelines *self = context->pipelines;
+    const agate_shader_info *modules[PIPELINE_STAGES];
+    for (size_t i = 0; i < PIPELINE_STAGES; i++)
+        modules[i] = stages[i] ? stages[i]->info : NULL;
+    VkPipeline pipeline = pipeline_build(&self->builder, &recipe->state, modules);
     context->stats.pipelines++;
-    if (pipeline && map_put(device, &context->pipelines->made, key, pipeline))
-        return pipeline;
-    device->vk.DestroyPipeline(device->vk.device, pipeline, NULL);
-    return VK_NULL_HANDLE;
-}
-
-bool pipelines_compute(draw_context *context, program *p) {
-    if (!p->compute)
-        p->compute = map_get(&context->pipelines->made, p->spirv_hash);
-    if (!p->compute) {
-        uint64_t start = clock_nanoseconds();
-        p->compute = keep(context, p->spirv_hash, build_compute(context, p), start);
+    store_record *stored = store_by_name(self->store, key);
+    if (stored) {
+        pipelines_look_ahead(context, stored);
+    } else if (pipeline) {
+        store_add(self->store, RECORD_PIPELINE, key, key, recipe, RECIPE_BYTES);
+        self->driver_data_stale = true;
     }
-    return p->compute;
+    return pipeline;
 }
 
 VkPipeline pipelines_graphics(draw_context *context, const pipeline_state *state,
                               program *const stages[PIPELINE_STAGES]) {
-    uint64_t modules[PIPELINE_STAGES];
+    struct pipelines *self = context->pipelines;
+    struct recipe recipe = {.state = *state};
     for (size_t i = 0; i < PIPELINE_STAGES; i++)
-        modules[i] = stages[i] ? stages[i]->spirv_hash : 0;
-    uint64_t key = XXH3_64bits_withSeed(modules, sizeof modules, XXH3_64bits(state, sizeof *state));
-    VkPipeline found = map_get(&context->pipelines->made, key);
-    if (found)
-        return found;
-    uint64_t start = clock_nanoseconds();
-    return keep(context, key, build_graphics(context, state, stages), start);
+        recipe.modules[i] = stages[i] ? stages[i]->spirv_hash : 0;
+    uint64_t key = XXH3_64bits(&recipe, RECIPE_BYTES);
+
+    pthread_mutex_lock(&self->lock);
+    struct entry *entry = map_get(&self->entries, key);
+    uint64_t start = entry && entry->pipeline ? 0 : clock_nanoseconds();
+    if (!entry)
+        entry = add_entry(self, key);
+    while (entry && entry->building)
+        pthread_cond_wait(&self->changed, &self->lock);
+    pthread_mutex_unlock(&self->lock);
+    /* No worker touches an entry that it did not add. */
+    if (entry && !entry->pipeline)
+        entry->pipeline = build_now(context, key, &recipe, stages);
+    if (start)
+        context->stats.pipeline_nanoseconds += clock_nanoseconds() - start;
+    return entry ? entry->pipeline : VK_NULL_HANDLE;
+}
+
+bool pipelines_compute(draw_context *context, program *p) {
+    static const pipeline_state none;
+    if (!p->compute)
+        p->compute = pipelines_graphics(context, &none, (program *[PIPELINE_STAGES]){p});
+    return p->compute;
 }

@@ -1,32 +1,22 @@
-/* Vulkan pipelines, kept in memory by all that they depend on, and on disk by the driver's cache.
- */
+/* Vulkan pipelines, kept by all that they depend on.
+ *
+ * The disk cache lists pipelines in the order of their first use. When a run reaches one of them,
+ * worker threads build those that came next. */
 #ifndef AGATE_DRAW_PIPELINES_H
 #define AGATE_DRAW_PIPELINES_H
 
+#include "runtime/draw/pipeline_builder.h"
 #include "runtime/draw/programs.h"
-#include "runtime/state/graphics.h"
-
-enum {
-    PIPELINE_VERTEX,
-    PIPELINE_BRIDGE,
-    PIPELINE_PIXEL,
-    PIPELINE_STAGES
-};
-
-/* All of a graphics pipeline but its shaders. It has no padding. */
-typedef struct pipeline_state {
-    VkFormat colour_formats[AGATE_MAX_TARGETS];
-    uint32_t colour_count;
-    VkFormat depth_format;
-    VkFormat stencil_format;
-    VkSampleCountFlagBits samples;
-    VkPrimitiveTopology topology_class;
-    blend_state blend;
-    raster_state raster;
-} pipeline_state;
+#include "runtime/draw/store.h"
 
 bool pipelines_create(draw_context *context);
+
+/* Ends the workers; call it before pipelines_destroy. Both accept what is half made. */
+void pipelines_stop(draw_context *context);
 void pipelines_destroy(draw_context *context);
+
+/* The run has come to this record of the disk cache. */
+void pipelines_look_ahead(draw_context *context, store_record *reached);
 
 /* Sets `p->compute`. */
 bool pipelines_compute(draw_context *context, program *p);

@@ -7,6 +7,7 @@
 #include "agate/geometry_abi.h"
 #include "runtime/core/array.h"
 #include "runtime/draw/map.h"
+#include "runtime/draw/pipelines.h"
 #include "runtime/memory/memory.h"
 
 /* Code starts on a multiple of this, so that many bytes can always be read. */
@@ -113,6 +114,44 @@ static program *add_program(draw_context *context, uint64_t family, agate_shader
     return made;
 }
 
+static program *add_and_save(draw_context *context, uint64_t family, agate_shader *shader) {
+    program *made = add_program(context, family, shader);
+    if (!made || !context->store)
+        return made;
+    size_t size = agate_shader_save(shader, NULL, 0);
+    void *bytes = device_calloc(context->device, 1, size);
+    if (!bytes)
+        return NULL;
+    agate_shader_save(shader, bytes, size);
+    store_add(context->store, RECORD_SHADER, family, made->spirv_hash, bytes, size);
+    free(bytes);
+    return made;
+}
+
+agate_shader *programs_load(const struct store *store, const store_record *entry) {
+    agate_shader *shader = NULL;
+    void *bytes = entry && entry->kind == RECORD_SHADER ? store_read(store, entry) : NULL;
+    if (bytes)
+        agate_shader_load(bytes, entry->size, &shader);
+    free(bytes);
+    return shader;
+}
+
+/* Brings the family's next program in from the disk cache. NULL when there is no more. */
+static program *load_another(draw_context *context, uint64_t family) {
+    for (store_record *entry = store_by_key(context->store, family); entry;
+         entry = entry->same_key) {
+        agate_shader *shader = entry->taken ? NULL : programs_load(context->store, entry);
+        entry->taken = true;
+        if (!shader)
+            continue;
+        context->stats.shaders_loaded++;
+        pipelines_look_ahead(context, entry);
+        return add_program(context, family, shader);
+    }
+    return NULL;
+}
+
 /* Whether guest memory holds the code that the program was made from. */
 static bool code_matches(const struct request *request, const program *p) {
     XXH3_state_t *hasher = request->context->programs->hasher;
@@ -169,6 +208,9 @@ static program *find_in_family(const struct request *request, uint64_t family) {
     for (program *p = map_get(&request->context->programs->families, family); p; p = p->next)
         if (code_matches(request, p) && predict(request, p))
             return p;
+    for (program *p; (p = load_another(request->context, family));)
+        if (code_matches(request, p) && predict(request, p))
+            return p;
     return NULL;
 }
 
@@ -197,7 +239,7 @@ static program *recompile(const struct request *request, uint64_t family) {
         return NULL;
     }
     context->stats.shaders_recompiled++;
-    return add_program(context, family, shader);
+    return add_and_save(context, family, shader);
 }
 
 static program *find_or_make(const struct request *request) {
@@ -280,7 +322,7 @@ program *programs_record_reader(draw_context *context, const agate_shader_state 
 program *programs_bridge(draw_context *context, const agate_bridge_options *options) {
     uint64_t key = XXH3_64bits(options, sizeof *options);
     program *found = map_get(&context->programs->families, key);
-    if (found)
+    if (found || (found = load_another(context, key)))
         return found;
     agate_shader *shader;
     if (agate_make_bridge(options, &shader)) {
@@ -288,5 +330,5 @@ program *programs_bridge(draw_context *context, const agate_bridge_options *opti
                     "the geometry stage that completes its primitives could not be made");
         return NULL;
     }
-    return add_program(context, key, shader);
+    return add_and_save(context, key, shader);
 }

@@ -6,6 +6,7 @@
 #define AGATE_DRAW_PROGRAMS_H
 
 #include "runtime/draw/context.h"
+#include "runtime/draw/store.h"
 #include "runtime/state/stages.h"
 
 /* It lives as long as the device. */
@@ -31,6 +32,9 @@ const stage_setup *programs_setup(const program_site *site);
  * touch has been visited. NULL on failure. */
 program *programs_select(draw_context *context, program_site *site, const uint32_t *user_data,
                          agate_resource_visitor *visit, void *visit_context);
+
+/* Any thread may call it. NULL, without failing the device, if the record is damaged. */
+agate_shader *programs_load(const struct store *store, const store_record *entry);
 
 /* NULL on failure. */
 program *programs_record_reader(draw_context *context, const agate_shader_state *state);

@@ -10,6 +10,12 @@ enum {
     MAX_VIEWPORTS = 16
 };
 
+/* PA_SC_CLIPRECT_RULE has a bit for each set of clip rectangles that a pixel can be inside. */
+enum {
+    CLIP_RULE_EVERYWHERE = 0xFFFF,
+    CLIP_RULE_INSIDE_FIRST = 0xAAAA
+};
+
 /* The render targets that a draw uses, as the guest describes them. */
 typedef struct target_state {
     uint32_t colour_used; /* One bit for each target. */

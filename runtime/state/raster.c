@@ -15,9 +15,6 @@ static bool decode_polygon_mode(agate_device *device, const registers *regs, VkC
         return true;
     uint32_t front = REG_FIELD(regs, PA_SU_SC_MODE_CNTL, POLYMODE_FRONT_PTYPE);
     uint32_t back = REG_FIELD(regs, PA_SU_SC_MODE_CNTL, POLYMODE_BACK_PTYPE);
-    if (front != back && !cull)
-        return device_fail(device, AGATE_GUEST_FAULT,
-                           "PA_SU_SC_MODE_CNTL: a polygon mode for each face is not supported");
     uint32_t drawn = cull & VK_CULL_MODE_FRONT_BIT ? back : front;
     *mode = drawn == DRAW_POINTS  ? VK_POLYGON_MODE_POINT
             : drawn == DRAW_LINES ? VK_POLYGON_MODE_LINE

@@ -14,11 +14,6 @@ enum {
     Z
 };
 
-enum {
-    RULE_EVERYWHERE = 0xFFFF,
-    RULE_INSIDE_FIRST = 0xAAAA
-};
-
 typedef struct box {
     int32_t low[2];
     int32_t high[2];
@@ -59,9 +54,9 @@ bool state_scissor(agate_device *device, const registers *regs, uint32_t viewpor
         intersect_scissor(&area, regs,
                           REG_PA_SC_VPORT_SCISSOR_0_TL + viewport * REG_SCISSOR_STRIDE);
     uint32_t rule = REG_FIELD(regs, PA_SC_CLIPRECT_RULE, CLIP_RULE);
-    if (rule == RULE_INSIDE_FIRST)
+    if (rule == CLIP_RULE_INSIDE_FIRST)
         intersect(&area, regs, REG_PA_SC_CLIPRECT_0_TL, false);
-    else if (rule && rule != RULE_EVERYWHERE)
+    else if (rule && rule != CLIP_RULE_EVERYWHERE)
         return device_fail(device, AGATE_GUEST_FAULT, "PA_SC_CLIPRECT_RULE 0x%04X is not supported",
                            rule);
     *scissor = (VkRect2D){0};

@@ -145,6 +145,33 @@ static void all_scissors_apply(void **state) {
     EXPECT_ROWS(g, target, "........", "..rrrr..", "........");
 }
 
+static void clip_rectangles_follow_their_rule(void **state) {
+    enum {
+        INSIDE_EXACTLY_ONE_OF_TWO = 0x6666
+    };
+    guest *g = *state;
+    uint64_t target = bind_scene(g);
+    SET(g, PA_SC_CLIPRECT_RULE, INSIDE_EXACTLY_ONE_OF_TWO, 1, 2 << 16 | 4, 1 << 16 | 3,
+        3 << 16 | 7);
+    SET(g, CB_BLEND0_CONTROL, BLEND | 1 | 1 << 5 | 1 << 8);
+    draw_box(g, 0, 0, 8, 8, 0, RED);
+    run(g);
+    EXPECT_ROWS(g, target, ".rrr....", ".rr.rrr.", "...rrrr.", "........");
+}
+
+static void each_face_has_its_polygon_mode(void **state) {
+    enum {
+        FRONT_FILLED_BACK_POINTS = 1 << 3 | 2 << 5
+    };
+    guest *g = *state;
+    uint64_t target = bind_scene(g);
+    SET(g, PA_SU_SC_MODE_CNTL, CLOCKWISE_IS_FRONT | FRONT_FILLED_BACK_POINTS);
+    draw_box(g, 0, 0, 3, 2, 0, RED);
+    draw_box(g, 7.5f, 0.5f, 4.5f, 2.5f, 0, BLUE);
+    run(g);
+    EXPECT_ROWS(g, target, "rrr.b..b", "rrr.....", "....b..b");
+}
+
 static void expect_near(uint32_t seen, uint32_t expected) {
     for (uint32_t shift = 0; shift < 32; shift += 8)
         assert_in_range((seen >> shift & 0xFF) + 1, expected >> shift & 0xFF,
@@ -298,6 +325,8 @@ int main(void) {
         GUEST_TEST(indirect_draws_put_their_base_vertex_in_user_data),
         GUEST_TEST(viewports_may_mirror_or_be_switched_off),
         GUEST_TEST(all_scissors_apply),
+        GUEST_TEST(clip_rectangles_follow_their_rule),
+        GUEST_TEST(each_face_has_its_polygon_mode),
         GUEST_TEST(blends_follow_the_component_order),
         GUEST_TEST(exports_skip_the_gaps_in_the_shader_mask),
         GUEST_TEST(depth_is_cleared_by_a_draw_and_tested),

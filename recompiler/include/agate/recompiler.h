@@ -230,6 +230,14 @@ typedef struct agate_shader_info {
 /* Valid for the shader's life. */
 AGATE_API const agate_shader_info *agate_shader_get_info(const agate_shader *shader);
 
+/* Returns the bytes that the shader takes, and writes them if `size` is enough. Pass statistics are
+ * left out. */
+AGATE_API size_t agate_shader_save(const agate_shader *shader, void *bytes, size_t size);
+
+/* Only for bytes that this same build saved: the caller must check that, and that they are whole. */
+AGATE_API agate_recompile_status agate_shader_load(const void *bytes, size_t size,
+                                                   agate_shader **shader);
+
 /* A geometry stage that goes between a vertex and a pixel module. It completes rectangle lists, and
  * hands over the corners when the linkage asks for them. */
 typedef struct agate_bridge_options {
