@@ -4,8 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define STAND_IN_LIBRARY "libagate-amdgpu.so"
-
 enum {
     MOST_ADDED_VARIABLES = 24
 };
@@ -86,8 +84,7 @@ char *find_radv_manifest(void) {
 static agate_status preload_stand_in(cli_list *variables, agate_error *error) {
     char *folder = find_stand_in_folder();
     if (!folder)
-        return agate_fail(error, AGATE_BAD_INPUT,
-                          "lib/agate/" STAND_IN_LIBRARY " is not installed beside this program");
+        return agate_fail(error, AGATE_BAD_INPUT, STAND_IN_MISSING);
     extend(variables, "LD_LIBRARY_PATH", ':', folder);
     extend(variables, "LD_PRELOAD", ':', STAND_IN_LIBRARY);
     free(folder);
@@ -97,8 +94,7 @@ static agate_status preload_stand_in(cli_list *variables, agate_error *error) {
 static agate_status choose_radv(guest_driver driver, cli_list *variables, agate_error *error) {
     char *manifest = find_radv_manifest();
     if (!manifest && driver != GUEST_RADEONSI)
-        return agate_fail(error, AGATE_BAD_INPUT,
-                          "RADV is not installed (Debian's package is mesa-vulkan-drivers)");
+        return agate_fail(error, AGATE_BAD_INPUT, RADV_MISSING);
     guest_environment_set(variables, "VK_DRIVER_FILES", manifest ? manifest : "/dev/null");
     guest_environment_set(variables, "VK_ICD_FILENAMES", manifest ? manifest : "/dev/null");
     free(manifest);

@@ -4,6 +4,10 @@
 
 #include "cli.h"
 
+#define STAND_IN_LIBRARY "libagate-amdgpu.so"
+#define STAND_IN_MISSING "lib/agate/" STAND_IN_LIBRARY " is not installed beside this program"
+#define RADV_MISSING "RADV is not installed (Debian's package is mesa-vulkan-drivers)"
+
 /* In the order of --guest's words. */
 typedef enum guest_driver {
     GUEST_RADEONSI,
