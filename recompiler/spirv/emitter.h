@@ -67,6 +67,9 @@ uint32_t emit_predicate(emitter *e, ir_value predicate);
 
 /* Claims the fault record. `detail` is the id of a uint64, `words` NULL or the ids of 8 uints. */
 void emit_fault(emitter *e, agate_fault_kind kind, uint32_t detail, const uint32_t *words);
+/* The same where the kind and the instruction's offset are ids too. */
+void emit_fault_at(emitter *e, uint32_t kind, uint32_t offset, uint32_t detail,
+                   const uint32_t *words);
 
 /* Writes an operation of memory/ops.def that has no SPIR-V instruction in its row. */
 void emit_memory(emitter *e, ir_value value);

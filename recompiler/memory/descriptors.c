@@ -1,0 +1,72 @@
+#include "recompiler/memory/descriptors.h"
+
+#define WIDTHS(x, y, z, w) ((x) | (y) << 8 | (z) << 16 | (uint32_t)(w) << 24)
+
+/* AMD's names list the channels from the top down: 2_10_10_10 has its two bits in W. */
+const format_layout format_layouts[FORMAT_LAYOUT_COUNT] = {
+    {0, FORMAT_UNORM, 0},
+    {1, FORMAT_UNORM, WIDTHS(8, 0, 0, 0)},
+    {7, FORMAT_UNORM, WIDTHS(16, 0, 0, 0)},
+    {14, FORMAT_UNORM, WIDTHS(8, 8, 0, 0)},
+    {20, FORMAT_UINT, WIDTHS(32, 0, 0, 0)},
+    {23, FORMAT_UNORM, WIDTHS(16, 16, 0, 0)},
+    {30, FORMAT_UNORM, WIDTHS(11, 11, 10, 0)},
+    {37, FORMAT_UNORM, WIDTHS(10, 11, 11, 0)},
+    {44, FORMAT_UNORM, WIDTHS(2, 10, 10, 10)},
+    {50, FORMAT_UNORM, WIDTHS(10, 10, 10, 2)},
+    {56, FORMAT_UNORM, WIDTHS(8, 8, 8, 8)},
+    {62, FORMAT_UINT, WIDTHS(32, 32, 0, 0)},
+    {65, FORMAT_UNORM, WIDTHS(16, 16, 16, 16)},
+    {72, FORMAT_UINT, WIDTHS(32, 32, 32, 0)},
+    {75, FORMAT_UINT, WIDTHS(32, 32, 32, 32)},
+    {78, FORMAT_UNORM, 0},
+};
+
+enum {
+    FORMAT_8_24_UINT = 142,
+    FORMAT_24_8_UINT = 144,
+    FORMAT_X24_8_32_UINT = 145,
+    FORMAT_GB_GR_UINT = 149,
+    FORMAT_BG_RG_UINT = 153,
+    FORMAT_FIRST_FMASK = 156,
+    FORMAT_LAST_FMASK = 168,
+};
+
+const format_layout *format_layout_of(uint32_t format) {
+    const format_layout *layout = &format_layouts[FORMAT_LAYOUT_COUNT - 1];
+    while (format < layout->first)
+        layout--;
+    return layout;
+}
+
+uint32_t image_format_traits(uint32_t format) {
+    if (format >= FORMAT_FIRST_FMASK && format <= FORMAT_LAST_FMASK)
+        return IMAGE_FMASK | AGATE_NUMERIC_UINT;
+    if (format == FORMAT_8_24_UINT || format == FORMAT_24_8_UINT ||
+        format == FORMAT_X24_8_32_UINT || format == FORMAT_GB_GR_UINT ||
+        format == FORMAT_BG_RG_UINT)
+        return AGATE_NUMERIC_UINT;
+    const format_layout *layout = format_layout_of(format);
+    switch (layout->widths ? format - layout->first + layout->numeric : FORMAT_FLOAT) {
+    case FORMAT_USCALED: return IMAGE_SCALED | AGATE_NUMERIC_UINT;
+    case FORMAT_SSCALED: return IMAGE_SCALED | AGATE_NUMERIC_SINT;
+    case FORMAT_UINT: return AGATE_NUMERIC_UINT;
+    case FORMAT_SINT: return AGATE_NUMERIC_SINT;
+    default: return AGATE_NUMERIC_FLOAT;
+    }
+}
+
+static uint32_t get(uint32_t word, descriptor_field field) {
+    return word >> field.offset & ((1U << field.count) - 1);
+}
+
+uint32_t image_traits(uint32_t word1, uint32_t word3) {
+    uint32_t type = get(word3, IMAGE_TYPE);
+    return image_format_traits(get(word1, IMAGE_FORMAT)) |
+           (type == IMAGE_TYPE_FIRST + IMAGE_3D ? IMAGE_IS_3D : 0) |
+           (type >= IMAGE_TYPE_FIRST + IMAGE_2D_MSAA ? IMAGE_IS_MSAA : 0);
+}
+
+bool image_descriptor_is_valid(const uint32_t *words) {
+    return get(words[3], IMAGE_TYPE) >= IMAGE_TYPE_FIRST && get(words[1], IMAGE_FORMAT);
+}

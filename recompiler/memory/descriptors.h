@@ -1,0 +1,108 @@
+/* The fields of buffer (V#), image (T#) and sampler (S#) descriptors that shaders decode. */
+#ifndef AGATE_MEMORY_DESCRIPTORS_H
+#define AGATE_MEMORY_DESCRIPTORS_H
+
+#include "agate/recompiler.h"
+
+typedef struct descriptor_field {
+    uint8_t word;
+    uint8_t offset;
+    uint8_t count;
+} descriptor_field;
+
+#define BUFFER_BASE_HIGH ((descriptor_field){1, 0, 16})
+#define BUFFER_STRIDE ((descriptor_field){1, 16, 14})
+#define BUFFER_SWIZZLE ((descriptor_field){1, 31, 1})
+#define BUFFER_SELECTORS ((descriptor_field){3, 0, 12})
+#define BUFFER_FORMAT ((descriptor_field){3, 12, 7})
+#define BUFFER_INDEX_STRIDE ((descriptor_field){3, 21, 2})
+#define BUFFER_ADD_TID ((descriptor_field){3, 23, 1})
+#define BUFFER_BOUNDS ((descriptor_field){3, 28, 2})
+
+#define IMAGE_FORMAT ((descriptor_field){1, 20, 9})
+#define IMAGE_WIDTH_LOW ((descriptor_field){1, 30, 2})
+#define IMAGE_WIDTH_HIGH ((descriptor_field){2, 0, 12})
+#define IMAGE_HEIGHT ((descriptor_field){2, 14, 14})
+#define IMAGE_SELECTORS ((descriptor_field){3, 0, 12})
+#define IMAGE_BASE_LEVEL ((descriptor_field){3, 12, 4})
+#define IMAGE_LAST_LEVEL ((descriptor_field){3, 16, 4})
+#define IMAGE_TYPE ((descriptor_field){3, 28, 4})
+#define IMAGE_DEPTH ((descriptor_field){4, 0, 13})
+#define IMAGE_BASE_ARRAY ((descriptor_field){4, 16, 13})
+
+#define SAMPLER_UNNORMALIZED ((descriptor_field){0, 15, 1})
+
+/* OOB_SELECT. */
+enum buffer_bounds {
+    BOUNDS_INDEX_AND_OFFSET,
+    BOUNDS_INDEX,
+    BOUNDS_EMPTY,
+    BOUNDS_RAW,
+};
+
+/* Each DST_SEL has three bits. */
+enum selector {
+    SELECT_ZERO = 0,
+    SELECT_ONE = 1,
+    SELECT_X = 4,
+    SELECT_IDENTITY = 07654,
+};
+
+/* An instruction's DIM. A T#'s TYPE is the same plus IMAGE_TYPE_FIRST. */
+typedef enum image_dimension {
+    IMAGE_1D,
+    IMAGE_2D,
+    IMAGE_3D,
+    IMAGE_CUBE,
+    IMAGE_1D_ARRAY,
+    IMAGE_2D_ARRAY,
+    IMAGE_2D_MSAA,
+    IMAGE_2D_MSAA_ARRAY,
+    IMAGE_TYPE_FIRST,
+} image_dimension;
+
+/* All of a T# that decides which host instructions read it. */
+enum image_trait {
+    IMAGE_NUMERIC_MASK = 3, /* agate_numeric of the host view. */
+    IMAGE_SCALED = 4,       /* The view has integers, and the shader floats. */
+    IMAGE_FMASK = 8,
+    IMAGE_IS_3D = 16,
+    IMAGE_IS_MSAA = 32,
+};
+
+enum {
+    IMAGE_TRAIT_FORMATS = 192 /* Later formats have no traits. */
+};
+
+uint32_t image_format_traits(uint32_t format);
+uint32_t image_traits(uint32_t word1, uint32_t word3);
+bool image_descriptor_is_valid(const uint32_t *words);
+
+/* The order in which the formats of one layout are numbered. */
+typedef enum format_numeric {
+    FORMAT_UNORM,
+    FORMAT_SNORM,
+    FORMAT_USCALED,
+    FORMAT_SSCALED,
+    FORMAT_UINT,
+    FORMAT_SINT,
+    FORMAT_FLOAT,
+    FORMAT_NUMERIC_COUNT,
+} format_numeric;
+
+typedef struct format_layout {
+    uint8_t first;   /* Its first format. */
+    uint8_t numeric; /* The format_numeric of that one. */
+    uint32_t widths; /* In bits, one byte for each channel. Zero if the format is invalid. */
+} format_layout;
+
+enum {
+    FORMAT_LAYOUT_COUNT = 16
+};
+
+/* The buffer formats, in order. */
+extern const format_layout format_layouts[FORMAT_LAYOUT_COUNT];
+
+const format_layout *format_layout_of(uint32_t format);
+
+#endif

@@ -1,0 +1,122 @@
+/* What the files that lower guest accesses to host ones share. */
+#ifndef AGATE_MEMORY_LOWER_H
+#define AGATE_MEMORY_LOWER_H
+
+#include "recompiler/memory/access.h"
+#include "recompiler/memory/alignment.h"
+#include "recompiler/memory/descriptors.h"
+#include "recompiler/memory/memory.h"
+
+enum {
+    WIDEST_ACCESS = 16
+};
+
+typedef struct lowering {
+    compilation *compilation;
+    const ir_program *from;
+    ir_program *to;
+    predictor predictor;
+    alignments alignments;
+    unsigned uses;   /* The memory_use bits of the whole shader. */
+    bool coherent;   /* Some access is meant to be seen by other work groups while they run. */
+    bool spills_lds; /* LDS lives in a buffer. */
+    map written_images;
+    uint32_t block;      /* The last one that held an LDS access or a barrier. */
+    uint8_t *unfenced;   /* For each block up to that: the LDS uses since the last fence. */
+} lowering;
+
+/* One guest access. */
+typedef struct request {
+    ir_op op; /* IR_LOAD, IR_STORE or IR_ATOMIC. */
+    access access;
+    ir_value predicate;
+    const ir_value *old;     /* The parts of its address in the old program, */
+    const ir_value *address; /* and in the new. */
+    const ir_value *data;
+    bool scalar;
+    /* If set, the true size in bytes of an access of one word, which is then not aligned. */
+    ir_value length;
+} request;
+
+/* The words that a load gives, or in the first the B32 or B64 that an atomic found. */
+typedef struct result {
+    ir_value words[4];
+} result;
+
+/* ---- Places: bytes that the host can reach (place.c) ---- */
+
+typedef struct place {
+    host_access host;
+    bool paged;         /* `base` is a guest address, and there is no offset. */
+    uint32_t alignment; /* Of base + offset. */
+    ir_value base;
+    ir_value offset;
+} place;
+
+/* Where `valid` is false, it does nothing and gives zero. */
+result place_perform(lowering *m, const request *q, place at, ir_value valid);
+
+/* The low `count` bits of a word are ones; `count` is 0 to 32. */
+ir_value lower_low_mask(ir_program *p, ir_value count);
+
+/* ---- Windows: guest memory from a base on (lower.c) ---- */
+
+typedef struct window {
+    term address;   /* The base, or TERM_NONE. */
+    term size;      /* How far accesses reach, or TERM_NONE if that is not known. */
+    uint64_t least; /* They reach at least this far. */
+    ir_value base;  /* In the new program. */
+    uint32_t alignment;
+    ir_value device_address; /* Set by window_open if the window needs no page table. */
+    ir_value skew;           /* Likewise: how far the base lies behind `device_address`. */
+} window;
+
+void window_open(lowering *m, const request *q, window *w);
+place window_place(lowering *m, const request *q, const window *w, ir_value offset);
+
+result lower_scratch(lowering *m, const request *q, ir_value offset, uint32_t alignment);
+
+/* `a` where the condition holds, and `b` elsewhere. */
+result lower_choose(lowering *m, ir_value condition, result a, result b);
+
+/* A uniform word, taken from the block if the prediction has read it from memory anyway. */
+ir_value lower_word(lowering *m, ir_value old, ir_value mapped);
+
+/* A descriptor's field, as a constant if the module can be specialised on it. */
+ir_value lower_field(lowering *m, const ir_value *old, const ir_value *words,
+                     descriptor_field field);
+
+/* The alignment in bytes that would let the access be made in the fewest pieces. */
+uint32_t lower_best_alignment(access a);
+
+/* ---- Buffers (buffer.c), formats (format.c) and images (image.c) ---- */
+
+result lower_buffer(lowering *m, const request *q);
+
+/* A format and a V#'s or T#'s DST_SEL fields. Any of these may be a constant. */
+typedef struct format {
+    ir_value widths; /* As in format_layout. */
+    ir_value numeric;
+    ir_value bytes;
+} format;
+
+format format_decode(ir_program *p, ir_value number);
+
+/* Between an element's words and its four channels. */
+void format_unpack(ir_program *p, format f, const ir_value *words, ir_value *channels);
+void format_pack(ir_program *p, format f, const ir_value *channels, ir_value *words);
+
+/* Between channels and the components that DST_SEL makes of them. */
+ir_value format_select(ir_program *p, ir_value selectors, uint32_t component,
+                       const ir_value *channels, ir_value is_integer);
+ir_value format_unselect(ir_program *p, ir_value selectors, uint32_t channel,
+                         const ir_value *components, uint32_t count);
+
+/* Between a component and its 16-bit form. `numeric` is an agate_numeric. */
+ir_value format_narrow(ir_program *p, ir_value numeric, ir_value component);
+ir_value format_widen(ir_program *p, ir_value numeric, ir_value half);
+
+void lower_note_image_write(lowering *m, const ir_instruction *v);
+ir_value lower_image(lowering *m, const ir_instruction *old, const ir_value *args);
+
+#endif
