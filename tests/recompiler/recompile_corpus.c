@@ -68,7 +68,7 @@ static void add_registers(cli_list *list, char *const *fields, agate_stage stage
 
 static agate_status make_state(char *const *fields, const code_object *object,
                                agate_shader_state *state, agate_error *error) {
-    const char *assignments[MOST_REGISTERS];
+    char *assignments[MOST_REGISTERS];
     shader_request request = {.wave_size = (uint32_t)strtoul(fields[WAVE], NULL, 10),
                               .registers = {.items = assignments}};
     while (request.stage < AGATE_STAGE_COUNT &&
@@ -79,7 +79,7 @@ static agate_status make_state(char *const *fields, const code_object *object,
     add_registers(&request.registers, fields, request.stage);
     agate_status status = shader_state_make(&request, object, state, error);
     for (size_t i = 0; i < request.registers.count; i++)
-        free((char *)assignments[i]);
+        free(assignments[i]);
     return status;
 }
 

@@ -129,10 +129,10 @@ base:
     v_add_nc_u32 v1, s6, v0
     store_at_thread v1
 first:
-    s_cselect_b32 s6, 100, 200
+    s_cselect_b32 s6, 10, 20
     s_setpc_b64 s[30:31]
 second:
-    s_cselect_b32 s6, 300, 400
+    s_cselect_b32 s6, 30, 40
     s_setpc_b64 s[30:31]
 .p2align 3
 table:

@@ -222,7 +222,7 @@ static void calls_go_through_a_table(void **state) {
             dispatch(g, (launch){CALL_TABLE, 32, .input = upload_words(g, WORDS(i / 2)),
                                  .arguments = {!(i % 2)}});
         run(g);
-        expect_ramp(g, output, 32, 100 + 100 * i, 1);
+        expect_ramp(g, output, 32, 10 + 10 * i, 1);
     }
     dispatch(g, (launch){CALL_TABLE, 32, .input = upload_words(g, WORDS(2))});
     RUN_FAILS(g, AGATE_GUEST_FAULT, "s_swappc_b64");
