@@ -289,6 +289,8 @@ static void fill_blocks(struct graphics *g, const registers *regs, bound_stage *
     block->stage.vertex.point_size = (float)REG_FIELD(regs, PA_SU_POINT_SIZE, HEIGHT) / 8;
     block->stage.vertex.point_size_min = (float)REG_FIELD(regs, PA_SU_POINT_MINMAX, MIN_SIZE) / 8;
     block->stage.vertex.point_size_max = (float)REG_FIELD(regs, PA_SU_POINT_MINMAX, MAX_SIZE) / 8;
+    float planes[STAGE_MAX_CLIP_PLANES][4];
+    memcpy(block->clip_planes, planes, stage_clip_planes(regs, planes) * sizeof *planes);
     block = &g->pixel.block;
     block->stage.pixel.quad_sample_mask[0] = REG(regs, PA_SC_AA_MASK_X0Y0_X1Y0);
     block->stage.pixel.quad_sample_mask[1] = REG(regs, PA_SC_AA_MASK_X0Y1_X1Y1);

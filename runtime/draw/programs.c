@@ -304,6 +304,7 @@ program *programs_record_reader(draw_context *context, const agate_shader_state 
                                                  .pa_cl_vte_cntl = state->pa_cl_vte_cntl,
                                                  .primitive_vertices = state->primitive_vertices,
                                                  .transform_position = state->transform_position,
+                                                 .clip_planes = state->clip_planes,
                                                  .linkage = state->linkage},
                                        .host = device->vk.host};
     uint64_t key = XXH3_64bits(&options.state, sizeof options.state);

@@ -98,19 +98,23 @@ static bool decode_clipping(agate_device *device, const registers *regs, raster_
     bool off = field_get(control, PA_CL_CLIP_CNTL__CLIP_DISABLE);
     bool near = !off && !field_get(control, PA_CL_CLIP_CNTL__ZCLIP_NEAR_DISABLE);
     bool far = !off && !field_get(control, PA_CL_CLIP_CNTL__ZCLIP_FAR_DISABLE);
-    if (near != far)
+    float planes[STAGE_MAX_CLIP_PLANES][4];
+    uint32_t count = stage_clip_planes(regs, planes);
+    uint32_t exported = (uint32_t)__builtin_popcount(REG(regs, PA_CL_VS_OUT_CNTL) & 0xFFFF);
+    if (count > AGATE_MAX_CLIP_PLANES ||
+        (count && count + exported > device->vk.properties.limits.maxCombinedClipAndCullDistances))
         return device_fail(device, AGATE_GUEST_FAULT,
-                           "PA_CL_CLIP_CNTL: clipping at one depth plane alone is not supported");
-    /* With no distances exported, the planes' own equations would apply. */
-    uint32_t distances = REG(regs, PA_CL_VS_OUT_CNTL) & 0xFFFF;
-    if (!off && (control & 0x3F) && !distances)
+                           "PA_CL_CLIP_CNTL 0x%08X needs more clip distances than the host has",
+                           control);
+    if (count && field_get(control, PA_CL_CLIP_CNTL__UCP_CULL_ONLY_ENA))
         return device_fail(device, AGATE_GUEST_FAULT,
-                           "PA_CL_CLIP_CNTL: fixed-function clip planes are not supported");
-    state->depth_clip = near;
+                           "PA_CL_CLIP_CNTL.UCP_CULL_ONLY_ENA is not supported");
+    state->depth_clip = near && far;
     /* Without the extension, clamping is what switches clipping off. */
-    bool clamps = features->depth_clip.depthClipEnable
-                      ? !REG_FIELD(regs, DB_RENDER_OVERRIDE, DISABLE_VIEWPORT_CLAMP) || !near
-                      : !near;
+    bool clamps =
+        features->depth_clip.depthClipEnable
+            ? !REG_FIELD(regs, DB_RENDER_OVERRIDE, DISABLE_VIEWPORT_CLAMP) || !state->depth_clip
+            : !state->depth_clip;
     state->depth_clamp = clamps && features->core.depthClamp;
     return true;
 }

@@ -107,6 +107,29 @@ agate_stage stage_last_before_pixels(const registers *regs) {
     return REG_FIELD(regs, VGT_SHADER_STAGES_EN, HS_EN) ? AGATE_STAGE_NGG_TES : AGATE_STAGE_NGG_VS;
 }
 
+/* The planes' own equations apply only to a shader that exports no distances. Vulkan clips at both
+ * depth planes or at neither, so one that clips alone joins these. */
+uint32_t stage_clip_planes(const registers *regs, float planes[STAGE_MAX_CLIP_PLANES][4]) {
+    enum {
+        USER_PLANES = 6,
+        DISTANCE_ENABLES = 0xFFFF
+    };
+    uint32_t control = REG(regs, PA_CL_CLIP_CNTL);
+    if (field_get(control, PA_CL_CLIP_CNTL__CLIP_DISABLE))
+        return 0;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < USER_PLANES; i++)
+        if ((control >> i & 1) && !(REG(regs, PA_CL_VS_OUT_CNTL) & DISTANCE_ENABLES))
+            memcpy(planes[count++], &regs->values[REG_PA_CL_UCP_0_X + 4 * i], sizeof *planes);
+    bool near = !field_get(control, PA_CL_CLIP_CNTL__ZCLIP_NEAR_DISABLE);
+    bool far = !field_get(control, PA_CL_CLIP_CNTL__ZCLIP_FAR_DISABLE);
+    bool from_zero = field_get(control, PA_CL_CLIP_CNTL__DX_CLIP_SPACE_DEF);
+    if (near != far)
+        memcpy(planes[count++], (float[]){0, 0, near ? 1 : -1, near && from_zero ? 0 : 1},
+               sizeof *planes);
+    return count;
+}
+
 void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t primitive_vertices,
                            stage_setup *setup) {
     stage_decode(regs, stage, setup);
@@ -119,4 +142,6 @@ void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t pr
     state->pa_cl_vte_cntl = REG(regs, PA_CL_VTE_CNTL);
     state->primitive_vertices = primitive_vertices;
     state->transform_position = 1;
+    float planes[STAGE_MAX_CLIP_PLANES][4];
+    state->clip_planes = stage_clip_planes(regs, planes);
 }

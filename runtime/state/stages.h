@@ -21,6 +21,12 @@ void stage_user_data(const registers *regs, agate_stage stage,
 /* The stage whose exports reach the rasteriser. */
 agate_stage stage_last_before_pixels(const registers *regs);
 
+/* The fixed-function planes that clip positions. Returns how many there are. */
+enum {
+    STAGE_MAX_CLIP_PLANES = AGATE_MAX_CLIP_PLANES + 1
+};
+uint32_t stage_clip_planes(const registers *regs, float planes[STAGE_MAX_CLIP_PLANES][4]);
+
 /* stage_decode, with the registers that steer geometry. The caller adds the linkage. */
 void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t primitive_vertices,
                            stage_setup *setup);

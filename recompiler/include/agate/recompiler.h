@@ -53,7 +53,10 @@ typedef enum agate_numeric {
 
 /* ---- What a module depends on ---- */
 
-enum { AGATE_MAX_VARYINGS = 32, AGATE_MAX_TARGETS = 8 };
+enum {
+    AGATE_MAX_VARYINGS = 32,
+    AGATE_MAX_TARGETS = 8
+};
 
 /* What a pixel shader reads. Copy it unchanged into the state of the stage that feeds it. */
 typedef struct agate_linkage {
@@ -107,6 +110,7 @@ typedef struct agate_shader_state {
     uint32_t pa_cl_vte_cntl;
     uint32_t primitive_vertices; /* 1, 2 or 3. */
     uint32_t transform_position; /* Not zero: apply the block's `scale` and `offset`. */
+    uint32_t clip_planes;        /* How many of the block's planes add a clip distance. */
     agate_linkage linkage;
 } agate_shader_state;
 
@@ -218,8 +222,8 @@ typedef struct agate_shader_info {
     bool writes_memory;
     bool has_loops;
     bool wide;
-    uint64_t wide_address; /* The instruction that made it wide, if one did. */
-    agate_linkage linkage; /* Of a pixel shader. */
+    uint64_t wide_address;   /* The instruction that made it wide, if one did. */
+    agate_linkage linkage;   /* Of a pixel shader. */
     uint8_t written_targets; /* One bit for each colour location. */
     bool per_sample;
     agate_vertex_outputs outputs;
@@ -234,7 +238,8 @@ AGATE_API const agate_shader_info *agate_shader_get_info(const agate_shader *sha
  * left out. */
 AGATE_API size_t agate_shader_save(const agate_shader *shader, void *bytes, size_t size);
 
-/* Only for bytes that this same build saved: the caller must check that, and that they are whole. */
+/* Only for bytes that this same build saved: the caller must check that, and that they are whole.
+ */
 AGATE_API agate_recompile_status agate_shader_load(const void *bytes, size_t size,
                                                    agate_shader **shader);
 

@@ -87,6 +87,7 @@ enum {
     AGATE_USER_DATA_RING_ADDRESS = 32, /* SPI_SHADER_USER_DATA_ADDR_LO/HI of a merged stage. */
     AGATE_USER_DATA_SECOND_HALF = 34,  /* Its PGM_LO/HI_GS or _HS as an address, for s6 and s7. */
     AGATE_STAGE_WORDS = 16,
+    AGATE_MAX_CLIP_PLANES = 6,
     AGATE_SLOT_WORDS = 928,
 };
 
@@ -131,6 +132,8 @@ typedef struct agate_shader_block {
         } geometry;
         uint32_t words[AGATE_STAGE_WORDS];
     } stage;
+    /* Each gives a clip distance: its dot product with the position as the guest exported it. */
+    float clip_planes[AGATE_MAX_CLIP_PLANES][4];
     uint32_t slots[AGATE_SLOT_WORDS]; /* Filled as agate_shader_predict asks. */
 } agate_shader_block;
 
