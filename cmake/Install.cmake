@@ -43,7 +43,7 @@ target_link_options(agate_runtime_shared PRIVATE
 
 # The program finds the stand-in device at ../lib/agate from itself.
 install(TARGETS agate DESTINATION bin)
-install(TARGETS agate_amdgpu DESTINATION lib/agate)
+install(TARGETS agate_window agate_amdgpu DESTINATION lib/agate)
 
 add_custom_command(OUTPUT agate.1 agate.bash DEPENDS agate
     COMMAND agate --manual > agate.1

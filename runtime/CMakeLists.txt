@@ -39,4 +39,5 @@ agate_glsl(tile image/shaders/tile.comp -DTO_GUEST)
 agate_glsl(untile image/shaders/tile.comp)
 
 add_subdirectory(amdgpu)
+add_subdirectory(hle)
 add_subdirectory(cli)

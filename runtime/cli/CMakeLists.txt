@@ -1,6 +1,7 @@
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(MSGPACK REQUIRED IMPORTED_TARGET msgpack)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 
 agate_sources(commands commands)
 list(TRANSFORM commands REPLACE "^.*/([a-z_]+)\\.c$" "COMMAND(\\1)\n" OUTPUT_VARIABLE table)
@@ -18,7 +19,8 @@ target_link_libraries(agate_cli PUBLIC agate_objects PkgConfig::JANSSON PkgConfi
 add_executable(agate main.c help.c ${commands})
 target_include_directories(agate PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(agate PRIVATE AGATE_PROGRAM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(agate PRIVATE agate_cli agate_amdgpu_server)
-add_dependencies(agate agate_amdgpu)
+target_link_libraries(agate PRIVATE agate_cli agate_amdgpu_server agate_hle PkgConfig::PNG)
+add_subdirectory(window)
+add_dependencies(agate agate_window agate_amdgpu)
 # Until both libraries are whole, a command that reaches a missing function fails when it runs.
 target_link_options(agate PRIVATE -Wl,--warn-unresolved-symbols -Wl,-z,lazy)

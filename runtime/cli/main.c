@@ -39,7 +39,7 @@ static void report(const agate_error *error, int status, bool json) {
         fprintf(stderr, "agate: %s\n", error->message);
 }
 
-static int run_command(const cli_command *command, cli_list arguments) {
+static int run_parsed(const cli_command *command, cli_list arguments) {
     agate_error error = {0};
     parsed_arguments parsed;
     int status = options_parse(command, arguments, &parsed, &error);
@@ -57,7 +57,7 @@ static int run_named(const char *name, cli_list arguments) {
     suggestion search = {.typed = name};
     for (const cli_command *const *command = cli_commands; *command; command++) {
         if (strcmp(name, (*command)->name) == 0)
-            return run_command(*command, arguments);
+            return run_parsed(*command, arguments);
         suggestion_offer(&search, (*command)->name);
     }
     for (size_t i = 0; i < CLI_COUNT(queries); i++) {
