@@ -1,5 +1,8 @@
-add_library(differential STATIC generate_alu.c generate_flow.c generate_memory.c generator.c program.c rig.c)
-target_link_libraries(differential PUBLIC interpreter agate_objects)
+add_library(differential STATIC generate_alu.c generate_flow.c generate_memory.c generator.c
+                                on_device.c on_evaluator.c program.c rig.c)
+target_link_libraries(differential PUBLIC evaluator interpreter spirv_validator agate_objects)
+
+target_compile_options(differential PRIVATE -UNDEBUG)
 
 foreach(program each_opcode random_programs)
     add_executable(${program} ${program}.c)

@@ -1,5 +1,5 @@
 /* Runs every opcode that the generator can write, in several forms and on edge values, on the
- * interpreter and on a device. */
+ * interpreter and recompiled. */
 #include <getopt.h>
 #include <stdlib.h>
 
@@ -125,7 +125,7 @@ int main(int argc, char **argv) {
             break;
         case 's': seed = strtoull(optarg, NULL, 0); break;
         case 'n': r.options.exact = false; break;
-        case 'd': r.options.device = optarg; break;
+        case 'd': r.options.device = optarg; r.on_device = true; break;
         default: parts = 0; break;
         }
     }
@@ -139,6 +139,7 @@ int main(int argc, char **argv) {
         if (!can_generate(opcode) || (optind < argc && !named(opcode, argv[optind])))
             continue;
         generate(&p, opcode, seed, r.options.exact);
+        r.host = choose_host(seed << 16 | opcode);
         verdict result = rig_run(&r, &p);
         counts[result != VERDICT_SAME]++;
         if (result != VERDICT_SAME) {

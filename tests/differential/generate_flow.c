@@ -262,6 +262,37 @@ static void calls(generator *g, unsigned budget) {
     emit(g, ISA_S_SWAPPC_B64, link, S_TEMPORARY, NONE, NONE);
 }
 
+/* Jumps to one of four bodies through a table of offsets that lies in the code. */
+static void jump_table(generator *g, unsigned budget) {
+    enum {
+        ARMS = 4
+    };
+    program *p = g->program;
+    emit(g, ISA_S_AND_B32, S_DESCRIPTOR, from_pool(g, g->scalar_sources, 1),
+         constant(g, 4 * (ARMS - 1)), NONE);
+    emit(g, ISA_S_GETPC_B64, S_TEMPORARY, NONE, NONE, NONE);
+    unsigned base = p->word_count;
+    isa_instruction load = instruction_for(ISA_S_LOAD_DWORD);
+    load.dst = load.memory.soffset = S_DESCRIPTOR;
+    load.memory.base = S_TEMPORARY;
+    load.memory.offset = 4 * 5; /* This instruction and the three below. */
+    emit_instruction(g, &load);
+    emit(g, ISA_S_ADD_U32, S_TEMPORARY, S_TEMPORARY, S_DESCRIPTOR, NONE);
+    emit(g, ISA_S_ADDC_U32, S_TEMPORARY + 1, S_TEMPORARY + 1, constant(g, 0), NONE);
+    emit(g, ISA_S_SETPC_B64, NONE, S_TEMPORARY, NONE, NONE);
+    unsigned table = p->word_count;
+    for (unsigned i = 0; i < ARMS; i++)
+        program_put(p, 0);
+    unsigned exits[ARMS];
+    for (unsigned i = 0; i < ARMS; i++) {
+        p->words[table + i] = 4 * (p->word_count - base);
+        body(g, budget / ARMS, false);
+        exits[i] = program_branch(p, PICK(g, ISA_S_BRANCH, ISA_S_BRANCH, ISA_S_CBRANCH_SCC0));
+    }
+    for (unsigned i = 0; i < ARMS; i++)
+        program_aim(p, exits[i], p->word_count);
+}
+
 static void early_end(generator *g) {
     unsigned stay = conditional_branch(g);
     emit(g, ISA_S_BITCMP1_B32, NONE, S_GROUP, constant(g, 0), NONE);
@@ -281,6 +312,21 @@ static void mask_logic(generator *g) {
     forget_scc(g);
 }
 
+/* As a compiler parks a scalar in a lane of a VGPR, or fetches it back. */
+static void spill(generator *g) {
+    unsigned lane = constant(g, PICK(g, 0, 1, 17, g->program->wave_size - 1));
+    if (one_in(g, 2))
+        emit(g, ISA_V_WRITELANE_B32, V_SPILLS, from_pool(g, g->scalar_sources, 1), lane, NONE);
+    else
+        emit(g, ISA_V_READLANE_B32, from_pool(g, g->scalar_results, 1), V_SPILLS, lane, NONE);
+}
+
+static void change_float_mode(generator *g) {
+    isa_instruction in = instruction_for(PICK(g, ISA_S_DENORM_MODE, ISA_S_ROUND_MODE));
+    in.simm16 = (uint16_t)below(g, 16);
+    emit_instruction(g, &in);
+}
+
 static void simple_statement(generator *g) {
     unsigned choice = below(g, 32);
     if (choice < 2 && !g->skippable)
@@ -291,6 +337,12 @@ static void simple_statement(generator *g) {
         generate_lds_exchange(g, g->depth == 0 && !(has(g, FEATURE_CROSS_LANE) && one_in(g, 2)));
     else if (choice == 6 && has(g, FEATURE_BRANCHES) && !g->skippable && one_in(g, 3))
         early_end(g);
+    else if (choice == 7 && !has(g, FEATURE_LDS) && one_in(g, 3))
+        program_branch(g->program, ISA_S_BARRIER); /* Waves need not agree on where it is. */
+    else if (choice == 8 && has(g, FEATURE_FLOATS) && !g->skippable && one_in(g, 2))
+        change_float_mode(g);
+    else if (choice > 27 && has(g, FEATURE_SPILLS) && !g->skippable)
+        spill(g);
     else
         instruction(g);
 }
@@ -299,7 +351,7 @@ static void statements(generator *g, unsigned budget) {
     typedef void structure(generator *, unsigned);
     static structure *const masking[] = {divergent_if, divergent_if, divergent_loop, waterfall,
                                          any_exec};
-    static structure *const branching[] = {any_graph, any_graph, counted_loop, calls};
+    static structure *const branching[] = {any_graph, any_graph, any_graph, counted_loop, counted_loop, calls, jump_table};
     for (unsigned spent = 0; spent <= budget; spent++) {
         begin_piece(g);
         unsigned share = below(g, budget - spent + 1) / 2;
@@ -341,12 +393,13 @@ void generate_random_program(program *p, uint64_t seed, unsigned allowed_feature
     g->scalar_sources = g->scalar_results = (pool){S_VALUES, registers};
     p->wave_size = PICK(g, 32, 32, 64);
     /* Lanes with no thread hold nothing defined, so code that can see them gets whole waves. */
-    p->threads = has(g, FEATURE_CROSS_LANE) || one_in(g, 2) ? p->wave_size * PICK(g, 1, 2, 3)
+    p->threads = has(g, FEATURE_CROSS_LANE | FEATURE_SPILLS) || one_in(g, 2) ? p->wave_size * PICK(g, 1, 2, 3)
                                                             : 1 + below(g, 150);
-    p->groups = 3;
+    p->groups = 2;
     p->rsrc1 = PICK(g, 0x00a00000 | 0xf0 << 12, 0x00200000 | 0xc0 << 12, 0) | 7;
     begin_program(g);
     emit(g, ISA_S_MOV_B32, S_FUEL, constant(g, 12), NONE, NONE);
+    emit(g, ISA_V_MOV_B32, V_SPILLS, S_SEEDS, NONE, NONE);
     statements(g, PICK(g, 12, 25, 40));
     observe_all(g);
     end_program(g);

@@ -36,7 +36,8 @@ enum {
     V_TEMPORARY = V_ADDRESS + 2,
     V_LDS_ROW,
     V_VALUES,
-    V_COUNTERS = V_VALUES + 16, /* One for each level of nesting. */
+    V_SPILLS = V_VALUES + 16,
+    V_COUNTERS, /* One for each level of nesting. */
 
     VALUE_COUNT = 16,
     MASK_COUNT = 4,
@@ -59,7 +60,8 @@ enum feature {
     FEATURE_MEMORY = 16,
     FEATURE_LDS = 32,
     FEATURE_SCRATCH = 64,
-    FEATURE_ALL = 127,
+    FEATURE_SPILLS = 128,
+    FEATURE_ALL = 255,
 };
 
 typedef struct pool {
@@ -81,8 +83,8 @@ typedef struct generator {
     bool skippable;
 } generator;
 
-static inline bool has(const generator *g, enum feature feature) {
-    return g->features & feature;
+static inline bool has(const generator *g, unsigned features) {
+    return g->features & features;
 }
 
 static inline bool named(isa_opcode opcode, const char *text) {

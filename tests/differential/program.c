@@ -20,7 +20,7 @@ isa_instruction instruction_for(isa_opcode opcode) {
     return in;
 }
 
-static void put(program *p, uint32_t word) {
+void program_put(program *p, uint32_t word) {
     assert(p->word_count < PROGRAM_MOST_WORDS);
     p->pieces[p->word_count] = (uint16_t)p->piece;
     p->words[p->word_count++] = word;
@@ -39,12 +39,12 @@ static void put_scalar(program *p, const isa_instruction *in, uint32_t number) {
     uint32_t sources = at(in->src[0], 0, 8) | at(in->src[1], 8, 8);
     uint32_t dst = at(in->dst, 16, 7);
     switch (in->encoding) {
-    case ISA_SOP1: put(p, 0xbe800000 | dst | number << 8 | sources); break;
-    case ISA_SOP2: put(p, 0x80000000 | number << 23 | dst | sources); break;
-    case ISA_SOPC: put(p, 0xbf000000 | number << 16 | sources); break;
-    case ISA_SOPP: put(p, 0xbf800000 | number << 16 | in->simm16); break;
+    case ISA_SOP1: program_put(p, 0xbe800000 | dst | number << 8 | sources); break;
+    case ISA_SOP2: program_put(p, 0x80000000 | number << 23 | dst | sources); break;
+    case ISA_SOPC: program_put(p, 0xbf000000 | number << 16 | sources); break;
+    case ISA_SOPP: program_put(p, 0xbf800000 | number << 16 | in->simm16); break;
     default:
-        put(p, 0xb0000000 | number << 23 |
+        program_put(p, 0xb0000000 | number << 23 |
                    at(either(in->dst, in->src[0] == ISA_LITERAL ? 0 : in->src[0]), 16, 7) |
                    in->simm16);
         break;
@@ -74,13 +74,13 @@ static void put_short_vector(program *p, const isa_instruction *in, uint32_t num
     uint32_t fixed = in->encoding == ISA_VOP1   ? 0x7e000000 | number << 9
                      : in->encoding == ISA_VOPC ? 0x7c000000 | number << 17
                                                 : number << 25;
-    put(p, fixed | at(in->dst, 17, 8) | at(src1, 9, 8) | at(src0[alu->extension], 0, 9));
+    program_put(p, fixed | at(in->dst, 17, 8) | at(src1, 9, 8) | at(src0[alu->extension], 0, 9));
     if (alu->extension == ISA_SDWA)
-        put(p, sdwa_word(in));
+        program_put(p, sdwa_word(in));
     else if (alu->extension == ISA_DPP8)
-        put(p, at(in->src[0], 0, 8) | alu->dpp_ctrl << 8);
+        program_put(p, at(in->src[0], 0, 8) | alu->dpp_ctrl << 8);
     else if (alu->extension == ISA_DPP16)
-        put(p, at(in->src[0], 0, 8) | alu->dpp_ctrl << 8 | at(alu->fetch_inactive, 18, 1) |
+        program_put(p, at(in->src[0], 0, 8) | alu->dpp_ctrl << 8 | at(alu->fetch_inactive, 18, 1) |
                    at(alu->bound_ctrl, 19, 1) | at(alu->neg, 20, 1) | at(alu->abs, 21, 1) |
                    at(alu->neg >> 1, 22, 1) | at(alu->abs >> 1, 23, 1) | at(alu->bank_mask, 24, 4) |
                    at(alu->row_mask, 28, 4));
@@ -95,9 +95,9 @@ static void put_long_vector(program *p, const isa_instruction *in, uint32_t numb
     if (in->dst != ISA_NO_OPERAND && in->sdst != ISA_NO_OPERAND)
         controls = at(in->sdst, 8, 7);
     number += info->encoding == ISA_VOP2 ? 256 : info->encoding == ISA_VOP1 ? 384 : 0;
-    put(p, (packed ? 0xcc000000 : 0xd4000000) | number << 16 | at(alu->clamp, 15, 1) | controls |
+    program_put(p, (packed ? 0xcc000000 : 0xd4000000) | number << 16 | at(alu->clamp, 15, 1) | controls |
                at(either(in->dst, in->sdst), 0, 8));
-    put(p, at(in->src[0], 0, 9) | at(in->src[1], 9, 9) |
+    program_put(p, at(in->src[0], 0, 9) | at(in->src[1], 9, 9) |
                (info->flags & ISA_ACCUMULATES ? 0 : at(in->src[2], 18, 9)) |
                at(packed ? alu->op_sel_hi : alu->omod, 27, 2) | at(alu->neg, 29, 3));
 }
@@ -108,22 +108,22 @@ static void put_memory(program *p, const isa_instruction *in, uint32_t number) {
     unsigned shared_data = either(m->data, in->dst);
     uint32_t registers = at(m->address, 0, 8) | at(m->data, 8, 8) | at(in->dst, 24, 8);
     if (in->encoding == ISA_SMEM) {
-        put(p, 0xf4000000 | number << 18 | at(m->glc, 16, 1) | at(shared_data, 6, 7) |
+        program_put(p, 0xf4000000 | number << 18 | at(m->glc, 16, 1) | at(shared_data, 6, 7) |
                    at(m->base, 0, 7) / 2);
-        put(p, at(m->soffset, 25, 7) | (offset & 0x1fffff));
+        program_put(p, at(m->soffset, 25, 7) | (offset & 0x1fffff));
     } else if (in->encoding == ISA_DS) {
-        put(p, 0xd8000000 | number << 18 | at(m->gds, 17, 1) | (offset & 0xffff));
-        put(p, registers | at(m->data1, 16, 8));
+        program_put(p, 0xd8000000 | number << 18 | at(m->gds, 17, 1) | (offset & 0xffff));
+        program_put(p, registers | at(m->data1, 16, 8));
     } else if (in->encoding >= ISA_FLAT) {
         uint32_t segment = in->encoding == ISA_GLOBAL ? 2 : in->encoding == ISA_SCRATCH;
-        put(p, 0xdc000000 | number << 18 | at(m->glc, 16, 1) | segment << 14 | (offset & 0xfff));
-        put(p, registers | at(either(m->base, ISA_NULL), 16, 7));
+        program_put(p, 0xdc000000 | number << 18 | at(m->glc, 16, 1) | segment << 14 | (offset & 0xfff));
+        program_put(p, registers | at(either(m->base, ISA_NULL), 16, 7));
     } else {
         bool typed = in->encoding == ISA_MTBUF;
-        put(p, (typed ? 0xe8000000 | at(m->format, 19, 7) | at(number, 16, 3)
+        program_put(p, (typed ? 0xe8000000 | at(m->format, 19, 7) | at(number, 16, 3)
                       : 0xe0000000 | number << 18) |
                    at(m->glc, 14, 1) | at(m->idxen, 13, 1) | at(m->offen, 12, 1) | offset);
-        put(p, at(m->address, 0, 8) | at(shared_data, 8, 8) | at(m->base, 0, 7) / 4 << 16 |
+        program_put(p, at(m->address, 0, 8) | at(shared_data, 8, 8) | at(m->base, 0, 7) / 4 << 16 |
                    (typed ? at(number >> 3, 21, 1) : 0) | at(m->soffset, 24, 8));
     }
 }
@@ -141,7 +141,7 @@ void program_emit(program *p, const isa_instruction *instruction) {
         put_memory(p, instruction, number);
     const uint16_t *src = instruction->src;
     if (src[0] == ISA_LITERAL || src[1] == ISA_LITERAL || src[2] == ISA_LITERAL)
-        put(p, instruction->literal);
+        program_put(p, instruction->literal);
 }
 
 unsigned program_branch(program *p, isa_opcode opcode) {

@@ -62,6 +62,7 @@ typedef struct program {
 /* An instruction in its shortest encoding, with no operands. */
 isa_instruction instruction_for(isa_opcode opcode);
 
+void program_put(program *p, uint32_t word);
 void program_emit(program *p, const isa_instruction *instruction);
 
 /* Emits a branch with no target yet, and returns its position. */

@@ -9,7 +9,8 @@
 
 static const char usage[] =
     "usage: random_programs [--first SEED] [--count N] [--features BITS] [--wide] [--validate]\n"
-    "                       [--device TEXT] [--no-shrink] [--print]\n";
+    "                       [--device TEXT] [--no-shrink] [--print] [--ir]\n"
+    "Modules run on the evaluator, unless --device names a driver; '' is the default one.\n";
 
 enum {
     SEEDS_IN_ONE_MODE = 25,
@@ -22,13 +23,14 @@ typedef struct settings {
     unsigned features;
     bool shrinks;
     bool prints;
+    bool prints_ir; /* Of a program that fails, once it is shrunk. */
 } settings;
 
-static settings parse(int argc, char **argv, agate_device_options *device) {
+static settings parse(int argc, char **argv, rig *r) {
     static const struct option options[] = {
         {"first", 1, NULL, 's'},     {"count", 1, NULL, 'n'},    {"features", 1, NULL, 'f'},
         {"wide", 0, NULL, 'w'},      {"validate", 0, NULL, 'v'}, {"device", 1, NULL, 'd'},
-        {"no-shrink", 0, NULL, 'k'}, {"print", 0, NULL, 'p'},    {0},
+        {"no-shrink", 0, NULL, 'k'}, {"print", 0, NULL, 'p'},    {"ir", 0, NULL, 'i'}, {0},
     };
     settings chosen = {.count = 100, .features = FEATURE_ALL, .shrinks = true};
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
@@ -36,21 +38,24 @@ static settings parse(int argc, char **argv, agate_device_options *device) {
         case 's': chosen.first = strtoull(optarg, NULL, 0); break;
         case 'n': chosen.count = strtoull(optarg, NULL, 0); break;
         case 'f': chosen.features = (unsigned)strtoul(optarg, NULL, 0); break;
-        case 'w': device->wide_lanes = true; break;
-        case 'v': device->validate = AGATE_VALIDATE_CORE; break;
-        case 'd': device->device = optarg; break;
+        case 'w': r->options.wide_lanes = true; break;
+        case 'v': r->validates = true; break;
+        case 'd': r->options.device = optarg; break;
         case 'k': chosen.shrinks = false; break;
         case 'p': chosen.prints = true; break;
+        case 'i': chosen.prints_ir = true; break;
         default: fputs(usage, stderr); exit(2);
         }
     }
+    r->on_device = r->options.device != NULL;
+    r->options.validate = r->validates ? AGATE_VALIDATE_CORE : 0;
     return chosen;
 }
 
 int main(int argc, char **argv) {
     static rig r;
     static program p;
-    settings chosen = parse(argc, argv, &r.options);
+    settings chosen = parse(argc, argv, &r);
     unsigned failures = 0;
     uint64_t done = 0;
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -61,6 +66,7 @@ int main(int argc, char **argv) {
         if (exact != r.options.exact)
             rig_close(&r);
         r.options.exact = exact;
+        r.host = choose_host(seed);
         generate_random_program(&p, seed, chosen.features & ~(exact ? 0 : FEATURE_FLOATS));
         if (chosen.prints)
             program_print(&p, stdout);
@@ -70,11 +76,17 @@ int main(int argc, char **argv) {
             printf("FAIL seed %" PRIu64 ": %.*s\n", seed, (int)strcspn(r.report, "\n"), r.report);
             if (chosen.shrinks)
                 rig_shrink(&r, &p, result);
+            r.prints_ir = chosen.prints_ir;
+            if (r.prints_ir)
+                rig_run(&r, &p);
+            r.prints_ir = false;
         }
-        if (done % 1000 == 999)
+        if (done % 10000 == 9999)
             printf("%" PRIu64 " so far\n", done + 1);
     }
     rig_close(&r);
+    if (!r.on_device)
+        printf("%u ran wide\n", r.wide_runs);
     printf("%" PRIu64 " programs, %u failed\n", done, failures);
     return failures != 0;
 }

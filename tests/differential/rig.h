@@ -1,9 +1,11 @@
-/* Runs a program on the interpreter and on a device, and compares the memory that they leave. */
+/* Runs a program on the interpreter and recompiled, and compares the memory that they leave. */
 #ifndef AGATE_TESTS_RIG_H
 #define AGATE_TESTS_RIG_H
 
 #include "agate/agate.h"
+#include "agate/recompiler.h"
 #include "tests/differential/program.h"
+#include "tests/interpreter/interpreter.h"
 
 typedef enum verdict {
     VERDICT_SAME,
@@ -12,8 +14,22 @@ typedef enum verdict {
     VERDICT_BAD_PROGRAM, /* The interpreter would not run it: the generator's mistake. */
 } verdict;
 
+/* The host that the evaluator plays. */
+typedef struct pretend_host {
+    agate_host features;
+    bool flushes_denormals;
+    bool scattered; /* No two neighbouring guest pages are neighbours on the device. */
+} pretend_host;
+
 typedef struct rig {
-    agate_device_options options; /* Set these, and zero the rest. */
+    /* Set the first five, and zero the rest. The evaluator obeys `exact` and `wide_lanes`. */
+    agate_device_options options;
+    bool on_device;
+    pretend_host host;
+    bool validates; /* Checks the module for the evaluator with SPIRV-Tools. */
+    bool prints_ir;
+
+    unsigned wide_runs; /* On the evaluator. */
     agate_device *device;
     agate_queue *queue;
     unsigned runs;
@@ -30,5 +46,12 @@ void rig_shrink(rig *r, program *p, verdict wanted);
 
 /* The next run opens a device with the options as they are then. */
 void rig_close(rig *r);
+
+pretend_host choose_host(uint64_t seed);
+void print_host(const pretend_host *host);
+
+/* These change `actual`, or return false with a report. */
+bool run_on_device(rig *r, const interpreter_dispatch *dispatch);
+bool run_on_evaluator(rig *r, const interpreter_dispatch *dispatch);
 
 #endif

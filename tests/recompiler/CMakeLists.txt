@@ -9,8 +9,11 @@ add_custom_command(OUTPUT reported.bin
 agate_test(test_reported SOURCES test_reported.c reported.bin LIBRARIES test_guest)
 target_compile_definitions(test_reported PRIVATE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/reported.bin")
 
+add_library(spirv_validator STATIC validate.c)
+target_link_libraries(spirv_validator PUBLIC agate_recompiler_objects ${SPIRV_TOOLS} -l:libstdc++.so.6)
+
 add_executable(recompile_corpus recompile_corpus.c)
-target_link_libraries(recompile_corpus PRIVATE agate_cli ${SPIRV_TOOLS} -l:libstdc++.so.6)
+target_link_libraries(recompile_corpus PRIVATE agate_cli spirv_validator)
 set_target_properties(recompile_corpus PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 foreach(part 1 2 3)

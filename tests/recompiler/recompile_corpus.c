@@ -7,9 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <spirv-tools/libspirv.h>
-
 #include "kernels/shader_state.h"
+#include "tests/recompiler/validate.h"
 
 static const char usage[] =
     "usage: recompile_corpus [--part I/N] [--subgroup N] [--exact] [--no-validate] MANIFEST\n";
@@ -33,7 +32,7 @@ enum {
 
 typedef struct corpus {
     agate_recompile_options options;
-    spv_context validator; /* NULL validates nothing. */
+    bool validates;
     unsigned part, parts;
     unsigned shaders, failures;
     unsigned pixel_shaders, narrow_pixel_shaders;
@@ -83,18 +82,6 @@ static agate_status make_state(char *const *fields, const code_object *object,
     return status;
 }
 
-static agate_status validate(const corpus *self, const agate_shader_info *info,
-                             agate_error *error) {
-    spv_diagnostic diagnostic = NULL;
-    agate_status status = AGATE_OK;
-    if (self->validator && spvValidateBinary(self->validator, info->spirv, info->spirv_words,
-                                             &diagnostic) != SPV_SUCCESS)
-        status = agate_fail(error, AGATE_WRONG_RESULT, "invalid SPIR-V: %s",
-                            diagnostic ? diagnostic->error : "");
-    spvDiagnosticDestroy(diagnostic);
-    return status;
-}
-
 static agate_status recompile(corpus *self, code_object *object, agate_error *error) {
     agate_shader *shader = NULL;
     agate_recompile_error problem;
@@ -106,9 +93,9 @@ static agate_status recompile(corpus *self, code_object *object, agate_error *er
         self->pixel_shaders++;
         self->narrow_pixel_shaders += !info->wide;
     }
-    agate_status status = validate(self, info, error);
+    bool valid = !self->validates || validate_module(info, error->message, sizeof error->message);
     agate_shader_free(shader);
-    return status;
+    return valid ? AGATE_OK : AGATE_WRONG_RESULT;
 }
 
 static void check_row(corpus *self, const char *manifest, char *line) {
@@ -131,7 +118,7 @@ static void check_row(corpus *self, const char *manifest, char *line) {
     free(path);
 }
 
-static bool parse(corpus *self, int argc, char **argv, bool *validates) {
+static bool parse(corpus *self, int argc, char **argv) {
     static const struct option options[] = {{"part", 1, NULL, 'p'},
                                             {"subgroup", 1, NULL, 's'},
                                             {"exact", 0, NULL, 'e'},
@@ -146,7 +133,7 @@ static bool parse(corpus *self, int argc, char **argv, bool *validates) {
             break;
         case 's': self->options.host.subgroup_size = (uint32_t)strtoul(optarg, NULL, 10); break;
         case 'e': self->options.exact = true; break;
-        case 'n': *validates = false; break;
+        case 'n': self->validates = false; break;
         default: return false;
         }
     }
@@ -154,15 +141,14 @@ static bool parse(corpus *self, int argc, char **argv, bool *validates) {
 }
 
 int main(int argc, char **argv) {
-    corpus self = {.parts = 1,
+    corpus self = {.parts = 1, .validates = true,
                    .options.host = {.vertex_subgroups = true,
                                     .fused_fma = true,
                                     .storage_8bit = true,
                                     .int64_atomics = true,
                                     .pixel_interlock = true,
                                     .stencil_export = true}};
-    bool validates = true;
-    if (!parse(&self, argc, argv, &validates)) {
+    if (!parse(&self, argc, argv)) {
         fputs(usage, stderr);
         return 2;
     }
@@ -172,13 +158,11 @@ int main(int argc, char **argv) {
         return 77;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    self.validator = validates ? spvContextCreate(SPV_ENV_VULKAN_1_3) : NULL;
     char line[1024];
     for (unsigned row = 0; fgets(line, sizeof line, manifest); row++)
         if (row && row % self.parts == self.part)
             check_row(&self, argv[optind], line);
     fclose(manifest);
-    spvContextDestroy(self.validator);
     printf("%u shaders, %u failed; %u of %u pixel shaders are narrow\n", self.shaders,
            self.failures, self.narrow_pixel_shaders, self.pixel_shaders);
     return self.failures || !self.shaders ||
