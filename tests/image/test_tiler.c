@@ -173,11 +173,11 @@ static void depth_survives_the_host(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(every_mode_with_mips, fixture_mirror, fixture_end),
-        cmocka_unit_test_setup_teardown(multisampled_colour, fixture_mirror, fixture_end),
+        ON_BOTH_BACK_ENDS(every_mode_with_mips),
+        ON_BOTH_BACK_ENDS(multisampled_colour),
         ON_BOTH_BACK_ENDS(compressed_and_padded_texels),
-        cmocka_unit_test_setup_teardown(stencil_both_ways, fixture_mirror, fixture_end),
-        cmocka_unit_test_setup_teardown(depth_survives_the_host, fixture_mirror, fixture_end),
+        ON_BOTH_BACK_ENDS(stencil_both_ways),
+        ON_BOTH_BACK_ENDS(depth_survives_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
