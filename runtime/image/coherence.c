@@ -121,6 +121,11 @@ bool plane_write_back(agate_device *device, struct plane *plane) {
     struct rows rows[SURFACE_MAX_LEVELS];
     size_t count = 0;
     struct kept_pages kept = {0};
+    /* An unpacked image holds whatever was written to it, but must read as its format would. */
+    if (image_key_unpacks(&plane->image->key)) {
+        for (uint32_t level = levels.first; level < levels.end; level++)
+            plane->stale[level] = span_join(plane->stale[level], plane->dirty[level]);
+    }
     if (!take_rows(device, plane, plane->dirty, levels, rows, &count) ||
         !find_kept_pages(device, plane, &kept) || !use_guest_bytes(device, plane, range, true))
         return false;

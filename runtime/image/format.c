@@ -48,7 +48,11 @@ static const struct layout_info layouts[LAYOUT_COUNT] = {
     [LAYOUT_5_5_5_1]     = {2,  4, {1, 5, 5, 5},     {3, 2, 1, 0}, {VK_FORMAT_R5G5B5A1_UNORM_PACK16}},
     [LAYOUT_4_4_4_4]     = {2,  4, {4, 4, 4, 4},     IN_ORDER,     {VK_FORMAT_A4B4G4R4_UNORM_PACK16}},
     [LAYOUT_4_4]         = {1,  2, {4, 4},           {1, 0, 2, 3}, {VK_FORMAT_R4G4_UNORM_PACK8}},
-    [LAYOUT_8_24]        = {4,  1, {24},             IN_ORDER,     {0}},
+    [LAYOUT_8_24]        = {4,  2, {24, 8},          IN_ORDER,     {0}},
+    [LAYOUT_24_8]        = {4,  2, {8, 24},          IN_ORDER,     {0}},
+    [LAYOUT_X24_8_32]    = {8,  2, {32, 8},          IN_ORDER,     {0}},
+    [LAYOUT_GB_GR]       = {4,  3, {8, 8, 8},        IN_ORDER,     {0}},
+    [LAYOUT_BG_RG]       = {4,  3, {8, 8, 8},        IN_ORDER,     {0}},
     [LAYOUT_BC1]         = {8,  4, {0},              IN_ORDER,     BLOCKS(BC1_RGBA, SRGB)},
     [LAYOUT_BC2]         = {16, 4, {0},              IN_ORDER,     BLOCKS(BC2, SRGB)},
     [LAYOUT_BC3]         = {16, 4, {0},              IN_ORDER,     BLOCKS(BC3, SRGB)},
@@ -66,7 +70,8 @@ enum {
     SNORM = 1 << NUMBER_SNORM,
     SRGB = 1 << NUMBER_SRGB,
     FLOAT = 1 << NUMBER_FLOAT,
-    INTEGERS = 1 << NUMBER_UINT | 1 << NUMBER_SINT,
+    UINT = 1 << NUMBER_UINT,
+    INTEGERS = UINT | 1 << NUMBER_SINT,
     FIXED_POINT = UNORM | SNORM | 1 << NUMBER_USCALED | 1 << NUMBER_SSCALED | INTEGERS,
     FIRST_FMASK = 156,
     LAST_FMASK = 168,
@@ -101,7 +106,11 @@ static const struct format_run {
     {136, LAYOUT_4_4_4_4, UNORM},
     {137, LAYOUT_4_4, UNORM},
     {140, LAYOUT_32, FLOAT}, /* 32_FLOAT_CLAMP; the shader clamps what it compares. */
-    {141, LAYOUT_8_24, UNORM},
+    {141, LAYOUT_8_24, UNORM | UINT},
+    {143, LAYOUT_24_8, UNORM | UINT},
+    {145, LAYOUT_X24_8_32, UINT | FLOAT},
+    {147, LAYOUT_GB_GR, UNORM | SNORM | UINT | SRGB},
+    {151, LAYOUT_BG_RG, UNORM | SNORM | UINT | SRGB},
     {169, LAYOUT_BC1, UNORM | SRGB},
     {171, LAYOUT_BC2, UNORM | SRGB},
     {173, LAYOUT_BC3, UNORM | SRGB},
@@ -146,23 +155,64 @@ VkFormat format_host(struct guest_format format) {
     return layouts[format.layout].host[format.number];
 }
 
-VkFormat format_host_class(struct guest_format format) {
+struct guest_format format_class(struct guest_format format) {
     if (format_is_compressed(format))
-        return layouts[format.layout].host[NUMBER_UNORM];
+        return (struct guest_format){format.layout, NUMBER_UNORM};
     switch (layouts[format.layout].bytes) {
-    case 1: return VK_FORMAT_R8_UINT;
-    case 2: return VK_FORMAT_R16_UINT;
-    case 4: return VK_FORMAT_R32_UINT;
-    case 8: return VK_FORMAT_R32G32_UINT;
-    default: return VK_FORMAT_R32G32B32A32_UINT;
+    case 1: return (struct guest_format){LAYOUT_8, NUMBER_UINT};
+    case 2: return (struct guest_format){LAYOUT_16, NUMBER_UINT};
+    case 4: return (struct guest_format){LAYOUT_32, NUMBER_UINT};
+    case 8: return (struct guest_format){LAYOUT_32_32, NUMBER_UINT};
+    default: return (struct guest_format){LAYOUT_32_32_32_32, NUMBER_UINT};
     }
 }
 
-static void put_channel(const struct layout_info *layout, uint32_t channel, uint32_t value,
-                        uint32_t element[4]) {
+bool format_can_unpack(struct guest_format format) {
+    if (format_is_compressed(format) || format.layout == LAYOUT_5_9_9_9 ||
+        layouts[format.layout].bytes > 8)
+        return false;
+    for (size_t run = 0; run < COUNT_OF(runs); run++) {
+        if (runs[run].layout == format.layout && (runs[run].numbers >> format.number & 1) != 0)
+            return true;
+    }
+    return false;
+}
+
+struct guest_format format_unpacked(struct guest_format format) {
+    const bool integer = format_numeric(format) != AGATE_NUMERIC_FLOAT;
+    return (struct guest_format){LAYOUT_32_32_32_32, integer ? format.number : NUMBER_FLOAT};
+}
+
+/* In a subsampled format, that of the first texel. */
+static uint32_t channel_position(struct guest_format format, uint32_t channel) {
+    static const uint8_t green_first[] = {8, 0, 24};
+    if (format.layout == LAYOUT_BG_RG)
+        return green_first[channel];
     uint32_t position = 0;
     for (uint32_t i = 0; i < channel; i++)
-        position += layout->bits[i];
+        position += layouts[format.layout].bits[i];
+    return position;
+}
+
+static enum number channel_number(struct guest_format format, uint32_t channel) {
+    const bool has_stencil = format.layout >= LAYOUT_8_24 && format.layout <= LAYOUT_X24_8_32;
+    if (has_stencil && layouts[format.layout].bits[channel] == 8)
+        return NUMBER_UINT;
+    return format.number == NUMBER_SRGB && channel == 3 ? NUMBER_UNORM : format.number;
+}
+
+void format_describe_channels(struct guest_format format, uint16_t channels[4]) {
+    const struct layout_info *layout = format_layout(format);
+    memset(channels, 0, 4 * sizeof channels[0]);
+    for (uint32_t i = 0; i < layout->channels; i++)
+        channels[layout->place[i]] = channel_position(format, i) | layout->bits[i] << 6 |
+                                     channel_number(format, i) << 12 |
+                                     format_is_subsampled(format) << 15;
+}
+
+static void put_channel(struct guest_format format, uint32_t channel, uint32_t value,
+                        uint32_t element[4]) {
+    const uint32_t position = channel_position(format, channel);
     element[position / 32] |= value << (position % 32);
 }
 
@@ -184,11 +234,11 @@ void format_ones(struct guest_format format, uint32_t element[4]) {
     const struct layout_info *layout = format_layout(format);
     memset(element, 0, 4 * sizeof element[0]);
     for (uint32_t i = 0; i < layout->channels; i++)
-        put_channel(layout, i, channel_one(layout->bits[i], format.number), element);
+        put_channel(format, i, channel_one(layout->bits[i], channel_number(format, i)), element);
 }
 
 void format_channel_mask(struct guest_format format, uint32_t channel, uint32_t element[4]) {
     const struct layout_info *layout = format_layout(format);
     memset(element, 0, 4 * sizeof element[0]);
-    put_channel(layout, channel, channel_one(layout->bits[channel], NUMBER_UINT), element);
+    put_channel(format, channel, channel_one(layout->bits[channel], NUMBER_UINT), element);
 }

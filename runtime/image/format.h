@@ -31,6 +31,8 @@ enum layout {
     LAYOUT_X24_8_32 = 22,
     LAYOUT_4_4 = 32,
     LAYOUT_5_9_9_9,
+    LAYOUT_GB_GR, /* Two texels, which share their red and blue. */
+    LAYOUT_BG_RG,
     LAYOUT_FMASK,
     LAYOUT_BC1,
     LAYOUT_BC2,
@@ -81,6 +83,10 @@ static inline bool format_is_compressed(struct guest_format format) {
     return format.layout >= LAYOUT_BC1;
 }
 
+static inline bool format_is_subsampled(struct guest_format format) {
+    return format.layout == LAYOUT_GB_GR || format.layout == LAYOUT_BG_RG;
+}
+
 static inline bool format_equal(struct guest_format a, struct guest_format b) {
     return a.layout == b.layout && a.number == b.number;
 }
@@ -95,7 +101,16 @@ VkFormat format_host(struct guest_format format);
 
 /* What images are created as, so that any format of the same class can view them: the unsigned
  * integer format of the element's size, or a compressed format's first variant. */
-VkFormat format_host_class(struct guest_format format);
+struct guest_format format_class(struct guest_format format);
+
+/* Whether the tiler can widen each channel to a word, for a format that the host lacks. */
+bool format_can_unpack(struct guest_format format);
+
+/* What those four words are then. */
+struct guest_format format_unpacked(struct guest_format format);
+
+/* Where each of them is in an element, for channels.glsl. All zero for LAYOUT_INVALID. */
+void format_describe_channels(struct guest_format format, uint16_t channels[4]);
 
 /* An element whose channels all hold one, or the largest integer, and a mask of one channel. */
 void format_ones(struct guest_format format, uint32_t element[4]);

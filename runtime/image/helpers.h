@@ -33,13 +33,14 @@ struct tile_push {
     uint64_t level_address; /* In the first slab. */
     uint64_t slab_bytes;
     uint64_t rows;
-    uint64_t kept_pages; /* If not zero, a bit for each page from `first_page` on: do not write. */
+    uint64_t kept_pages;  /* If not zero, a bit for each page from `first_page` on: do not write. */
+    uint16_t channels[4]; /* Of an unpacked image. */
     uint32_t first_page;
     uint32_t pitch;
     uint16_t width;
     uint16_t height;
-    uint32_t first_slice;
-    uint32_t origin; /* The offset in a block of the level's first element. */
+    uint16_t first_slice;
+    uint16_t origin; /* The offset in a block of the level's first element. */
     uint8_t log2_block[3];
     uint8_t log2_block_bytes; /* Zero if linear. */
     uint8_t guest_bytes;
@@ -66,6 +67,7 @@ struct find_clears_push {
     uint64_t metadata;
     uint64_t orders;
     uint64_t first_texels;
+    uint16_t channels[4]; /* Of an unpacked image. */
     uint32_t texel_stride;
     uint32_t slice_bytes;
     uint32_t kind;

@@ -37,7 +37,7 @@ VkSampleCountFlagBits images_host_samples(const agate_device *device, uint32_t g
 
 struct image_key image_key_for_colour(struct surface_shape shape, struct guest_format format) {
     struct image_key key = {
-        .format = format_host_class(format),
+        .format = format_host(format_class(format)),
         .width = shape.width,
         .height = shape.height,
         .volume = shape.volume != 0,
@@ -46,8 +46,22 @@ struct image_key image_key_for_colour(struct surface_shape shape, struct guest_f
     shape.element_bytes = format_layout(format)->bytes;
     shape.width = (shape.width + key.block_texels - 1) / key.block_texels;
     shape.height = (shape.height + key.block_texels - 1) / key.block_texels;
+    shape.width = units_covering(shape.width, format_is_subsampled(format));
     key.shapes[PLANE_MAIN] = shape;
     return key;
+}
+
+VkFormat image_key_view_as(agate_device *device, struct image_key *key, struct guest_format format,
+                           VkFormatFeatureFlags features) {
+    const VkFormat exact = format_host(format);
+    if (exact != VK_FORMAT_UNDEFINED &&
+        (host_format_features(device, exact) & features) == features)
+        return exact;
+    if (!format_can_unpack(format))
+        return VK_FORMAT_UNDEFINED;
+    key->unpacked = format;
+    key->format = format_host(format_class(format_unpacked(format)));
+    return format_host(format_unpacked(format));
 }
 
 /* Where the host lacks the guest's fixed-point format it has floats, and the tiler converts. */

@@ -47,7 +47,14 @@ struct image_key {
     bool volume; /* The host image is 3D. */
     uint8_t block_texels;
     uint8_t depth_bits; /* The guest's 16, 24 or 32, or zero. */
+    /* If set, the host image has a word for each channel of this format. */
+    struct guest_format unpacked;
+    uint8_t unused[6];
 };
+
+static inline bool image_key_unpacks(const struct image_key *key) {
+    return key->unpacked.layout != LAYOUT_INVALID;
+}
 
 /* Which parts of a plane have had their metadata looked at since it last changed. */
 struct metadata_watch {
@@ -115,6 +122,11 @@ void image_destroy(agate_device *device, struct image *image);
 struct image_key image_key_for_colour(struct surface_shape shape, struct guest_format format);
 struct image_key image_key_for_depth(agate_device *device, struct surface_shape shape,
                                      uint32_t depth_bits, const struct surface_shape *stencil);
+
+/* The format of a view that reads a colour image as `format` and has the features, or
+ * VK_FORMAT_UNDEFINED. Where the host has no such format, the key becomes an unpacked image's. */
+VkFormat image_key_view_as(agate_device *device, struct image_key *key, struct guest_format format,
+                           VkFormatFeatureFlags features);
 
 /* Makes the key that of an image that holds `level`. */
 void image_key_reach_level(struct image_key *key, uint32_t level);

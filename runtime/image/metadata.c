@@ -77,6 +77,7 @@ static bool order_clears(agate_device *device, const struct plane *plane,
     };
     memcpy(push.registered, metadata->value, sizeof push.registered);
     push.registered[0] &= push.texel_mask;
+    format_describe_channels(plane->image->key.unpacked, push.channels);
     if (metadata->kind == METADATA_DCC) {
         describe_dcc_colours(metadata, &push);
         if (!read_first_texels(device, plane, level, part.slices, &push))

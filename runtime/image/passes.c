@@ -37,7 +37,7 @@ static bool end_pass(agate_device *device, bool recorded) {
 static bool resolve_slice(agate_device *device, const struct target *source,
                           const struct target *destination, uint32_t index, VkRect2D area) {
     const bool averages = format_numeric(source->format) == AGATE_NUMERIC_FLOAT;
-    const VkFormat format = averages ? format_host(source->format) : source->image->key.format;
+    const VkFormat format = averages ? source->view_format : source->image->key.format;
     const struct view_key source_key = {
         .usage = VK_IMAGE_USAGE_SAMPLED_BIT,
         .type = VK_IMAGE_VIEW_TYPE_2D_ARRAY,
@@ -74,7 +74,8 @@ bool images_resolve(agate_device *device, const struct colour_registers *source,
         !target_use_colour(device, destination, true, &to))
         return false;
     if (from.image == NULL || to.image == NULL || from.image->samples == 1 ||
-        to.image->samples != 1 || from.image->key.format != to.image->key.format)
+        to.image->samples != 1 || from.image->key.format != to.image->key.format ||
+        !format_equal(from.image->key.unpacked, to.image->key.unpacked))
         return device_fail(device, AGATE_GUEST_FAULT,
                            "a resolve from 0x%" PRIx64 " to 0x%" PRIx64 " needs a multisampled "
                            "target 0 and a single-sampled target 1 of the same format",
@@ -131,7 +132,7 @@ bool images_clear_depth(agate_device *device, const struct depth_registers *regi
 /* The plane whose bits, as rows hold them, are those that the colour format wants. */
 static const struct plane *copyable_plane(const struct target *from, VkImageAspectFlags aspects,
                                           const struct target *to) {
-    if (from->image == NULL || to->image == NULL)
+    if (from->image == NULL || to->image == NULL || image_key_unpacks(&to->image->key))
         return NULL;
     const bool stencil = aspects == VK_IMAGE_ASPECT_STENCIL_BIT;
     const struct plane *plane = &from->image->planes[stencil ? PLANE_STENCIL : PLANE_MAIN];

@@ -55,15 +55,17 @@ static bool uses_border(const uint32_t *words) {
            descriptor_get(words, SAMPLER_CLAMP_Z) >= CLAMP_HALF_BORDER;
 }
 
-/* Vulkan cannot stop half a texel into the border, nor mirror once into it. These take the mode
- * that agrees inside the range from 0 to 1. */
+/* Vulkan cannot stop half a texel into the border, nor mirror once into it. For those modes the
+ * shader has mirrored and limited the coordinate. */
 static VkSamplerAddressMode address_mode(const struct vulkan *vk, uint32_t clamp, bool linear) {
     switch (clamp) {
     case CLAMP_WRAP: return VK_SAMPLER_ADDRESS_MODE_REPEAT;
     case CLAMP_MIRROR: return VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT;
     case CLAMP_LAST_TEXEL: return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
-    case CLAMP_BORDER: return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER;
+    case CLAMP_BORDER:
+    case CLAMP_MIRROR_ONCE_BORDER: return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER;
     case CLAMP_HALF_BORDER:
+    case CLAMP_MIRROR_ONCE_HALF_BORDER:
         return linear ? VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER
                       : VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
     default:

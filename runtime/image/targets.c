@@ -82,16 +82,18 @@ static struct surface_shape colour_shape(const struct colour_registers *register
     return shape;
 }
 
-static bool check_colour_format(agate_device *device, const struct colour_registers *registers,
-                                struct guest_format format) {
-    const VkFormat host = format_host(format);
-    if (host != VK_FORMAT_UNDEFINED && format.layout != LAYOUT_32_32_32 &&
-        (host_format_features(device, host) & VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT))
+static bool choose_colour_view(agate_device *device, struct image_key *key, struct target *target) {
+    const struct guest_format format = target->format;
+    /* A resolve also reads a target as a texture. */
+    target->view_format = image_key_view_as(device, key, format,
+                                            VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT |
+                                                VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT);
+    if (target->view_format != VK_FORMAT_UNDEFINED && format.layout != LAYOUT_32_32_32)
         return true;
     return device_fail(device, AGATE_GUEST_FAULT,
                        "the colour target at 0x%" PRIx64
                        " has format %u with number type %u, which is not supported",
-                       registers->base, format.layout, format.number);
+                       key->shapes[PLANE_MAIN].address, format.layout, format.number);
 }
 
 bool target_use_colour(agate_device *device, const struct colour_registers *registers, bool written,
@@ -107,15 +109,14 @@ bool target_use_colour(agate_device *device, const struct colour_registers *regi
         return true;
     const struct surface_shape shape = colour_shape(registers);
     const uint32_t level = target->part.levels.first;
-    if (!check_colour_format(device, registers, target->format) ||
-        !check_level(device, &shape, level))
-        return false;
-
     struct image_request request = {
         .key = image_key_for_colour(shape, target->format),
         .slices = field_get(registers->attrib3, CB_COLOR0_ATTRIB3__MIP0_DEPTH) + 1,
         .part = target->part,
     };
+    if (!choose_colour_view(device, &request.key, target) || !check_level(device, &shape, level))
+        return false;
+
     const uint32_t shift = shape.volume ? level : 0;
     const bool chain_reaches =
         !shape.volume || (shape.width | shape.height | request.slices) >> level;
@@ -230,7 +231,7 @@ bool images_bind_colour_target(agate_device *device, const struct colour_registe
         return false;
     if (found.image == NULL)
         return true;
-    if (!view_target(device, &found, format_host(found.format), target))
+    if (!view_target(device, &found, found.view_format, target))
         return false;
 
     const struct layout_info *layout = format_layout(found.format);

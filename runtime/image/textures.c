@@ -18,7 +18,7 @@ struct texture {
     struct guest_format format;
     struct surface_shape shape; /* In texels. */
     struct image_request request;
-    VkFormat view_format; /* Where the image is a colour image. */
+    VkFormat view_format; /* For a colour image. VK_FORMAT_UNDEFINED: not supported. */
 };
 
 static uint32_t field(const struct texture *texture, enum image_field name) {
@@ -108,27 +108,32 @@ static bool fits_view(const struct texture *texture) {
 
 /* A shader may ask for another numeric class than the format's, and convert for itself: it then
  * gets the integers of a scaled format, and the raw bits of any other. */
-static VkFormat choose_view_format(const struct texture *texture) {
+static struct guest_format viewed_format(const struct texture *texture) {
+    const struct guest_format none = {LAYOUT_INVALID, NUMBER_UNORM};
     const agate_numeric numeric = texture->resource->numeric;
+    const uint8_t integer = numeric == AGATE_NUMERIC_SINT ? NUMBER_SINT : NUMBER_UINT;
     struct guest_format format = texture->format;
+    if (is_storage(texture) && format_is_subsampled(format))
+        return none;
+    if (texture->resource->atomic)
+        return format_layout(format)->bytes == 4 ? (struct guest_format){LAYOUT_32, integer} : none;
     if (numeric == format_numeric(format)) {
         if (is_storage(texture) && format.number == NUMBER_SRGB)
             format.number = NUMBER_UNORM;
-        return format_host(format);
+        return format;
     }
-    const uint8_t integer = numeric == AGATE_NUMERIC_SINT ? NUMBER_SINT : NUMBER_UINT;
-    if (numeric == AGATE_NUMERIC_FLOAT || format_is_compressed(format))
-        return VK_FORMAT_UNDEFINED;
+    if (numeric == AGATE_NUMERIC_FLOAT || format_is_compressed(format) ||
+        format_layout(format)->bytes == 0)
+        return none;
     if (format.number >= NUMBER_USCALED && format.number <= NUMBER_SINT)
-        return format_host((struct guest_format){format.layout, integer});
-    return integer == NUMBER_UINT ? format_host_class(format) : VK_FORMAT_UNDEFINED;
+        return (struct guest_format){format.layout, integer};
+    return integer == NUMBER_UINT && !format_is_subsampled(format) ? format_class(format) : none;
 }
 
-static VkFormat atomic_view_format(const struct texture *texture) {
-    if (format_layout(texture->format)->bytes != 4)
-        return VK_FORMAT_UNDEFINED;
-    return texture->resource->numeric == AGATE_NUMERIC_SINT ? VK_FORMAT_R32_SINT
-                                                            : VK_FORMAT_R32_UINT;
+static VkFormatFeatureFlags needed_features(const struct texture *texture) {
+    if (is_storage(texture))
+        return VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT;
+    return VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT;
 }
 
 static void choose_image(agate_device *device, struct texture *texture) {
@@ -144,8 +149,8 @@ static void choose_image(agate_device *device, struct texture *texture) {
         texture->view_format = request->key.format;
     } else {
         request->key = image_key_for_colour(texture->shape, texture->format);
-        texture->view_format =
-            resource->atomic ? atomic_view_format(texture) : choose_view_format(texture);
+        texture->view_format = image_key_view_as(device, &request->key, viewed_format(texture),
+                                                 needed_features(texture));
     }
     request->key.volume = volume;
     if (natural)
@@ -180,16 +185,8 @@ static struct texture decode(agate_device *device, const agate_resource *resourc
     return texture;
 }
 
-static bool host_has_format(agate_device *device, const struct texture *texture) {
-    const VkFormatFeatureFlags needed = is_storage(texture) ? VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT
-                                                            : VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT;
-    return texture->view_format != VK_FORMAT_UNDEFINED &&
-           (host_format_features(device, texture->view_format) & needed) != 0;
-}
-
 bool texture_is_supported(agate_device *device, const agate_resource *resource) {
-    const struct texture texture = decode(device, resource);
-    return host_has_format(device, &texture);
+    return decode(device, resource).view_format != VK_FORMAT_UNDEFINED;
 }
 
 static VkComponentSwizzle select_component(const struct texture *texture, uint32_t component) {
@@ -226,11 +223,7 @@ static struct view_key choose_view(const struct texture *texture, const struct p
     if (is_storage(texture))
         return key;
     key.min_lod = texture->null ? 0 : field(texture, IMAGE_MIN_LOD);
-    const bool raw = colour && key.format == plane->image->key.format &&
-                     format_numeric(texture->format) == AGATE_NUMERIC_FLOAT &&
-                     texture->resource->numeric != AGATE_NUMERIC_FLOAT &&
-                     texture->format.number != NUMBER_USCALED;
-    if (!raw)
+    if (!colour || viewed_format(texture).layout == texture->format.layout)
         key.components =
             (VkComponentMapping){select_component(texture, 0), select_component(texture, 1),
                                  select_component(texture, 2), select_component(texture, 3)};
@@ -255,7 +248,7 @@ static struct metadata decode_metadata(const struct texture *texture, const stru
 
 bool texture_bind(agate_device *device, const agate_resource *resource, uint32_t *index) {
     const struct texture texture = decode(device, resource);
-    if (!host_has_format(device, &texture))
+    if (texture.view_format == VK_FORMAT_UNDEFINED)
         return device_fail(device, AGATE_GUEST_FAULT,
                            "the image at 0x%" PRIx64
                            " has format %u, which is not supported for %s",

@@ -23,7 +23,9 @@ struct rows rows_describe(const struct plane *plane, uint32_t level, struct span
         .width = (extent.width + block - 1) / block,
         .height = (extent.height + block - 1) / block,
         .samples = 1U << shape->log2_samples,
-        .element_bytes = shape->element_bytes == 12 ? LARGEST_ELEMENT : shape->element_bytes,
+        .element_bytes = shape->element_bytes == 12 || image_key_unpacks(&image->key)
+                             ? LARGEST_ELEMENT
+                             : shape->element_bytes,
         .floats = plane->aspect == VK_IMAGE_ASPECT_DEPTH_BIT &&
                   (by_shader || holds_floats(image->key.format)),
     };
@@ -73,6 +75,7 @@ static bool run_tiler(agate_device *device, enum helper direction, const struct 
         .unorm_bits = depth_bits != 32 && rows->element_bytes == 4 ? depth_bits : 0,
     };
     memcpy(push.log2_block, surface->swizzle.log2_block, sizeof push.log2_block);
+    format_describe_channels(plane->image->key.unpacked, push.channels);
     pack_flips(&surface->swizzle, push.flips);
     const VkExtent3D threads = {rows_row_bytes(rows) / 4, rows->height,
                                 span_count(rows->slices) * rows->samples};

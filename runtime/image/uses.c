@@ -16,7 +16,10 @@ void images_begin_work(agate_device *device, uint64_t border_colours) {
 }
 
 bool uses_add(agate_device *device, const struct image_use *use, const struct metadata *metadata) {
-    if (!plane_refresh(device, use->plane, use->part.levels) ||
+    /* What was written to an unpacked image is rounded on its way through guest memory. */
+    const bool rounds = image_key_unpacks(&use->plane->image->key) && !use->attachment;
+    if ((rounds && !plane_write_back(device, use->plane)) ||
+        !plane_refresh(device, use->plane, use->part.levels) ||
         !metadata_apply(device, use->plane, metadata, use->part))
         return false;
     struct image_use *added = ARRAY_PUSH(device, device->images->uses);

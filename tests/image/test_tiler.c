@@ -173,10 +173,8 @@ static void depth_survives_the_host(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        ON_BOTH_BACK_ENDS(every_mode_with_mips),
-        ON_BOTH_BACK_ENDS(multisampled_colour),
-        ON_BOTH_BACK_ENDS(compressed_and_padded_texels),
-        ON_BOTH_BACK_ENDS(stencil_both_ways),
+        ON_BOTH_BACK_ENDS(every_mode_with_mips),         ON_BOTH_BACK_ENDS(multisampled_colour),
+        ON_BOTH_BACK_ENDS(compressed_and_padded_texels), ON_BOTH_BACK_ENDS(stencil_both_ways),
         ON_BOTH_BACK_ENDS(depth_survives_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #version 460
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
+#include "channels.glsl"
 
 layout(local_size_x = 1) in;
 
@@ -10,6 +11,9 @@ const uint DCC = 0;
 const uint CMASK = 1;
 const uint HTILE_DEPTH = 2;
 const uint HTILE_STENCIL = 3;
+
+const uint CODE_IN_TEXEL = 0x10;
+const uint CODE_IN_REGISTER = 0x20;
 
 layout(push_constant) uniform FindClearsPush {
     uvec4 registered;
@@ -19,6 +23,7 @@ layout(push_constant) uniform FindClearsPush {
     uint64_t metadata;
     uint64_t orders;
     uint64_t first_texels;
+    uvec2 channels;
     uint texel_stride;
     uint slice_bytes;
     uint kind;
@@ -33,13 +38,13 @@ layout(buffer_reference, buffer_reference_align = 16) writeonly buffer Order {
 };
 
 bool dcc_clear(uint code, uint slice, inout uvec4 value) {
-    if (code == 0x20)
+    if (code == CODE_IN_REGISTER)
         return has_register != 0;
-    if (code == 0x10) {
+    if (code == CODE_IN_TEXEL) {
         // The colour is in the first texel of each compressed block.
         Words texel = Words(first_texels + slice * texel_stride);
         value = uvec4(texel.at[0], texel.at[1], texel.at[2], texel.at[3]);
-        value.x &= texel_mask;
+        value.x &= is_unpacked(channels) ? ~0u : texel_mask;
         return true;
     }
     value = ones & (((code & 0x80u) != 0 ? ~alpha : uvec4(0)) |
@@ -68,6 +73,8 @@ void main() {
         if (kind == HTILE_DEPTH && has_register == 0)
             value.x = floatBitsToUint(float(state >> 31));
     }
+    if (is_unpacked(channels) && (kind != DCC || (state & 0xFFu) != CODE_IN_TEXEL))
+        value = unpack_element(channels, value.xy);
     cleared = cleared && page_writable(entry);
     if (cleared)
         word.at[0] = state | expanded;
