@@ -35,8 +35,7 @@ bool can_generate(isa_opcode opcode) {
     if (info->flags & (ISA_BRANCH | ISA_INDIRECT | ISA_END | ISA_PRIVILEGED | ISA_INTERPOLATES) ||
         info->encoding == ISA_MIMG || info->encoding == ISA_EXPORT)
         return false;
-    return !NAMED_ANY(opcode, "barrier", "sendmsg", "gws", "ordered", "time", "waveid",
-                      "s_scratch");
+    return !NAMED_ANY(opcode, "barrier", "sendmsg", "gws", "ordered", "time", "waveid");
 }
 
 static bool is_float_type(isa_type type) {

@@ -52,6 +52,7 @@ static void choose_registers(generator *g, isa_instruction *in) {
 
 static void address_smem(generator *g, isa_instruction *in) {
     bool buffer = isa_opcodes[in->opcode].src[2] == ISA_B128;
+    bool in_rows = named(in->opcode, "scratch"); /* Its register counts 64 bytes. */
     in->memory.offset = (int32_t)(8 * below(g, 4));
     in->memory.soffset = S_TEMPORARY;
     if (writes(in)) {
@@ -60,6 +61,8 @@ static void address_smem(generator *g, isa_instruction *in) {
         emit(g, ISA_V_READLANE_B32, S_TEMPORARY, V_WORK_ROW, constant(g, 0), NONE);
         emit(g, ISA_S_SUB_U32, S_TEMPORARY, constant(g, OUTPUT_AT - WORK_AT - WORK_ROW_BYTES),
              S_TEMPORARY, NONE);
+        if (in_rows)
+            emit(g, ISA_S_LSHR_B32, S_TEMPORARY, S_TEMPORARY, constant(g, 6), NONE);
         return;
     }
     in->memory.base = buffer ? S_INPUT_BUFFER : S_INPUT;
@@ -67,7 +70,7 @@ static void address_smem(generator *g, isa_instruction *in) {
         in->memory.soffset = ISA_NULL;
     else
         emit(g, ISA_S_AND_B32, S_TEMPORARY, any_scalar(g),
-             constant(g, PICK(g, 0xffc, 0xfff, 0x7ff0)), NONE);
+             constant(g, in_rows ? 0xff : PICK(g, 0xffc, 0xfff, 0x7ff0)), NONE);
 }
 
 static void address_ds(generator *g, isa_instruction *in) {

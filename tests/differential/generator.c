@@ -150,12 +150,16 @@ void observe_mask(generator *g, unsigned mask) {
 
 static void fill_inputs(generator *g) {
     program *p = g->program;
-    for (size_t i = 0; i < sizeof p->data; i += 8) {
+    /* Each thread's row is its own, and the rest repeats them. */
+    size_t period = (size_t)(p->threads + 8) * p->groups * INPUT_ROW_BYTES + 8;
+    for (size_t i = 0; i < period; i += 8) {
         uint64_t value = random_value(g, g->value_type);
         if (i && one_in(g, 8)) /* Comparisons need equal values. */
             memcpy(&value, p->data + i - 8, 8);
         memcpy(p->data + i, &value, 8);
     }
+    for (size_t i = period; i < sizeof p->data; i += 8)
+        memcpy(p->data + i, p->data + i - period, 8);
     const uint64_t raw_buffer = UINT64_C(0x31016fac) << 32;
     const uint64_t user_data[] = {
         MEMORY_BASE + INPUT_AT,  raw_buffer | (2048 + 4 * below(g, 512)),

@@ -55,7 +55,13 @@ static uint64_t combine(wave *w, const char *operation, unsigned bits, uint64_t 
                         uint64_t second) {
     float_format format = plain_format(bits);
     bool below = sign_extend(data, bits) < sign_extend(old, bits);
-    real sum = fused(to_real(old, format), 1, to_real(data, format), format);
+    real x = operation[0] == 'f' ? to_real(old, format) : 0;
+    if (!strcmp(operation, "fadd"))
+        return from_real(fused(x, 1, to_real(data, format), format), format);
+    if (!strcmp(operation, "fmin") || !strcmp(operation, "fmax"))
+        return choose_float(old, data, operation[2] == 'a', false, format);
+    if (!strcmp(operation, "fcmpswap"))
+        return x == to_real(second, format) ? data : old;
     const struct {
         const char *name;
         uint64_t value;
@@ -76,10 +82,6 @@ static uint64_t combine(wave *w, const char *operation, unsigned bits, uint64_t 
         {"inc", old >= data ? 0 : old + 1},
         {"dec", old == 0 || old > data ? data : old - 1},
         {"wrap", old >= data ? old - data : old + second},
-        {"fadd", from_real(sum, format)},
-        {"fmin", choose_float(old, data, false, false, format)},
-        {"fmax", choose_float(old, data, true, false, format)},
-        {"fcmpswap", to_real(old, format) == to_real(second, format) ? data : old},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         if (!strcmp(operation, rows[i].name))

@@ -54,11 +54,15 @@ typedef struct wave {
 } wave;
 
 static inline bool is(const wave *w, const char *stem) {
-    return strcmp(w->name.stem, stem) == 0;
+    return w->name.stem[0] == stem[0] && strcmp(w->name.stem, stem) == 0;
 }
 
+/* This runs for every lane, and on such short strings strstr spends its time preparing. */
 static inline bool mentions(const wave *w, const char *text) {
-    return strstr(w->info->name, text) != NULL;
+    for (const char *at = w->info->name; *at; at++)
+        if (at[0] == text[0] && (!text[1] || at[1] == text[1]) && !strncmp(at, text, strlen(text)))
+            return true;
+    return false;
 }
 
 static inline uint64_t low_bits(uint64_t value, unsigned count) {

@@ -1,13 +1,20 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_library(SPIRV_TOOLS SPIRV-Tools REQUIRED)
 
-add_custom_command(OUTPUT reported.bin
-    COMMAND ${LLVM_MC} -triple=amdgcn -mcpu=gfx1013 -filetype=obj -o reported.o
-            ${CMAKE_CURRENT_SOURCE_DIR}/reported.s
-    COMMAND ${LLVM_OBJCOPY} -O binary -j .text reported.o reported.bin
-    DEPENDS reported.s)
-agate_test(test_reported SOURCES test_reported.c reported.bin LIBRARIES test_guest)
-target_compile_definitions(test_reported PRIVATE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/reported.bin")
+add_library(test_kernel STATIC kernel.c)
+target_link_libraries(test_kernel PUBLIC test_guest)
+
+foreach(name reported unusual)
+    add_custom_command(OUTPUT ${name}.bin
+        COMMAND ${LLVM_MC} -triple=amdgcn -mcpu=gfx1013 -filetype=obj -o ${name}.o
+                -I ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.s
+        COMMAND ${LLVM_OBJCOPY} -O binary -j .text ${name}.o ${name}.bin
+        DEPENDS ${name}.s kernel.inc)
+    agate_test(test_${name} SOURCES test_${name}.c ${name}.bin LIBRARIES test_kernel)
+    target_compile_definitions(test_${name} PRIVATE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/${name}.bin")
+endforeach()
+# It loads through an unmapped address.
+set_tests_properties(test_reported PROPERTIES LABELS software)
 
 add_library(spirv_validator STATIC validate.c)
 target_link_libraries(spirv_validator PUBLIC agate_recompiler_objects ${SPIRV_TOOLS} -l:libstdc++.so.6)

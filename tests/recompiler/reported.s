@@ -1,12 +1,5 @@
-// Programs of test_reported.c, one every 256 bytes in the order of its `enum program`.
-// s[0:1] points at the output and s[2:3] at the input. s4 and s5 are arguments.
-.text
-
-.macro store_at_thread value
-    v_lshlrev_b32 v7, 2, v0
-    global_store_dword v7, \value, s[0:1]
-    s_endpgm
-.endm
+// Programs of test_reported.c, in the order of its `enum program`.
+.include "kernel.inc"
 
 // Each lane loads through its own pointer.
 .org 0x000

@@ -1,13 +1,11 @@
 /* Shader shapes that users of other translators reported as miscompiled or refused. */
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include <spirv/unified1/spirv.h>
 
 #include "agate/recompiler.h"
-#include "tests/queue/guest.h"
+#include "tests/recompiler/kernel.h"
 
 enum program {
     LOAD_POINTERS,
@@ -22,46 +20,9 @@ enum program {
 };
 
 enum {
-    PROGRAM_BYTES = 256,
     HALVES = 65536,
-    KEEP_DENORMALS = 0xf0 << 12
+    MOST_LOADS = 20
 };
-
-static uint8_t code[4096];
-
-typedef struct launch {
-    enum program program;
-    uint32_t threads;
-    uint32_t groups; /* Zero means one. */
-    uint64_t input;
-    uint32_t arguments[2];
-} launch;
-
-static uint32_t resources_2(void) {
-    return field_make(COMPUTE_PGM_RSRC2__USER_SGPR, 6) |
-           field_make(COMPUTE_PGM_RSRC2__TGID_X_EN, 1);
-}
-
-/* Returns the output buffer. */
-static uint64_t dispatch(guest *g, launch work) {
-    uint32_t groups = work.groups ? work.groups : 1;
-    uint64_t output = allocate(g, 16ull * work.threads * groups);
-    uint64_t entry = upload(g, code, sizeof code) + (uint64_t)PROGRAM_BYTES * work.program;
-    bool wave32 = work.program != COUNT_LANES && work.program != APPEND;
-    SET(g, COMPUTE_PGM_LO, LOW(entry >> 8), LOW(entry >> 40));
-    SET(g, COMPUTE_PGM_RSRC1, KEEP_DENORMALS | 3, resources_2());
-    SET(g, COMPUTE_NUM_THREAD_X, work.threads, 1, 1);
-    SET(g, COMPUTE_USER_DATA_0, ADDRESS(output), ADDRESS(work.input), work.arguments[0],
-        work.arguments[1]);
-    EMIT(g, DISPATCH_DIRECT, groups, 1, 1,
-         1 | field_make(COMPUTE_DISPATCH_INITIATOR__CS_W32_EN, wave32));
-    return output;
-}
-
-static void expect_ramp(guest *g, uint64_t output, uint32_t count, uint32_t first, uint32_t step) {
-    for (uint32_t i = 0; i < count; i++)
-        assert_int_equal(peek(g, output + 4ull * i), first + step * i);
-}
 
 static void loads_of_one_wave_go_different_ways(void **state) {
     guest *g = *state;
@@ -84,30 +45,31 @@ static void loads_of_one_wave_go_different_ways(void **state) {
     RUN_FAILS(g, AGATE_GUEST_FAULT, "0x7654321000", "global_load_dword");
 }
 
-static bool read_code(void *context, uint64_t address, void *bytes, size_t size) {
-    (void)context;
-    if (address > sizeof code || size > sizeof code - address)
+typedef uint32_t load_chain[2 * MOST_LOADS + 3];
+
+static bool read_code(void *code, uint64_t address, void *bytes, size_t size) {
+    if (address > sizeof(load_chain) || size > sizeof(load_chain) - address)
         return false;
-    memcpy(bytes, code + address, size);
+    memcpy(bytes, (const char *)code + address, size);
     return true;
 }
 
 /* The branches and calls in a program of `loads` dependent loads. */
-static unsigned count_control_flow(unsigned loads) {
-    uint8_t saved[sizeof code];
-    memcpy(saved, code, sizeof code);
-    const uint32_t load[] = {0xdc348000, 0x027d0002}; /* global_load_dwordx2 v[2:3], v[2:3], off */
-    const uint32_t store[] = {0xdc708000, 0x00000200, 0xbf810000};
-    for (unsigned i = 0; i < loads; i++)
-        memcpy(code + 12 + sizeof load * i, load, sizeof load);
-    memcpy(code + 12 + sizeof load * loads, store, sizeof store);
+static unsigned count_control_flow(size_t loads) {
+    load_chain code = {0};
+    const uint32_t load[] = {0xdc348000, 0x007d0000}; /* global_load_dwordx2 v[0:1], v[0:1], off */
+    const uint32_t store_and_end[] = {0xdc708000, 0x00000100, 0xbf810000};
+    for (size_t i = 0; i < loads; i++)
+        memcpy(code + 2 * i, load, sizeof load);
+    memcpy(code + 2 * loads, store_and_end, sizeof store_and_end);
     agate_recompile_options options = {
-        .state = {.wave_size = 32, .pgm_rsrc2 = resources_2(), .group_size = {32, 1, 1}},
-        .guest.read = read_code};
+        .state = {.wave_size = 32,
+                  .pgm_rsrc2 = field_make(COMPUTE_PGM_RSRC2__USER_SGPR, 2),
+                  .group_size = {32, 1, 1}},
+        .guest = {.read = read_code, .context = code}};
     agate_shader *shader = NULL;
     agate_recompile_error error;
     assert_int_equal(agate_recompile(&options, &shader, &error), AGATE_RECOMPILE_OK);
-    memcpy(code, saved, sizeof code);
     const agate_shader_info *info = agate_shader_get_info(shader);
     unsigned count = 0;
     for (size_t i = 5; i < info->spirv_words; i += info->spirv[i] >> 16) {
@@ -120,7 +82,7 @@ static unsigned count_control_flow(unsigned loads) {
 
 static void a_load_adds_no_branch_or_call(void **state) {
     (void)state;
-    assert_int_equal(count_control_flow(20), count_control_flow(1));
+    assert_int_equal(count_control_flow(MOST_LOADS), count_control_flow(2));
 }
 
 static void atomics_are_seen_after_a_barrier(void **state) {
@@ -180,7 +142,7 @@ static void a_loop_bound_is_loaded_at_a_computed_offset(void **state) {
 
 static void mbcnt_counts_64_lanes(void **state) {
     guest *g = *state;
-    uint64_t output = dispatch(g, (launch){COUNT_LANES, .threads = 128});
+    uint64_t output = dispatch(g, (launch){COUNT_LANES, 128, .wave64 = true});
     run(g);
     expect_ramp(g, output, 64, 0, 1);
     expect_ramp(g, output + 256, 64, 0, 1);
@@ -194,7 +156,7 @@ static void an_append_writes_each_slot_once(void **state) {
     guest *g = *state;
     uint64_t counter = allocate(g, 4);
     uint64_t output =
-        dispatch(g, (launch){APPEND, THREADS, .input = counter, .arguments = {SKIPPED_BITS}});
+        dispatch(g, (launch){APPEND, THREADS, .input = counter, .arguments = {SKIPPED_BITS}, .wave64 = true});
     run(g);
     assert_int_equal(peek(g, counter), THREADS / 4);
     unsigned seen[THREADS + 1] = {0};
@@ -254,14 +216,6 @@ static void every_half_converts_bit_for_bit(void **state) {
     }
 }
 
-static int load_code(void **state) {
-    (void)state;
-    FILE *file = fopen(PROGRAMS, "rb");
-    assert_non_null(file);
-    assert_true(fread(code, 1, sizeof code, file) > 0);
-    return fclose(file);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(loads_of_one_wave_go_different_ways),
@@ -276,5 +230,6 @@ int main(void) {
         cmocka_unit_test(every_half_converts_bit_for_bit),
         cmocka_unit_test(atomics_are_seen_under_gpu_assisted_validation),
     };
-    return cmocka_run_group_tests(tests, load_code, NULL);
+    load_kernels(PROGRAMS);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
