@@ -9,7 +9,8 @@
 #define NONE ISA_NO_OPERAND
 
 static const char usage[] =
-    "usage: each_opcode [--part I/N] [--seed N] [--no-exact] [--device TEXT] [TEXT IN MNEMONIC]\n";
+    "usage: each_opcode [--part I/N] [--seed N] [--no-exact] [--device TEXT] [--executed]\n"
+    "                   [TEXT IN MNEMONIC]\n";
 
 enum {
     FORMS = 4
@@ -105,16 +106,15 @@ static void generate(program *p, isa_opcode opcode, uint64_t seed, bool exact) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {{"part", 1, NULL, 'p'},
-                                            {"seed", 1, NULL, 's'},
-                                            {"no-exact", 0, NULL, 'n'},
-                                            {"device", 1, NULL, 'd'},
-                                            {0}};
+    static const struct option options[] = {{"part", 1, NULL, 'p'},     {"seed", 1, NULL, 's'},
+                                            {"no-exact", 0, NULL, 'n'}, {"device", 1, NULL, 'd'},
+                                            {"executed", 0, NULL, 'e'}, {0}};
     static rig r;
     static program p;
     unsigned long part = 0;
     unsigned long parts = 1;
     uint64_t seed = 0;
+    bool lists_opcodes = false;
     r.options.exact = true;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         char *rest = NULL;
@@ -125,7 +125,11 @@ int main(int argc, char **argv) {
             break;
         case 's': seed = strtoull(optarg, NULL, 0); break;
         case 'n': r.options.exact = false; break;
-        case 'd': r.options.device = optarg; r.on_device = true; break;
+        case 'd':
+            r.options.device = optarg;
+            r.on_device = true;
+            break;
+        case 'e': lists_opcodes = true; break;
         default: parts = 0; break;
         }
     }
@@ -148,6 +152,8 @@ int main(int argc, char **argv) {
         }
     }
     rig_close(&r);
+    if (lists_opcodes)
+        rig_print_executed(&r);
     printf("%u opcodes passed, %u failed\n", counts[0], counts[1]);
     return counts[1] || !counts[0];
 }

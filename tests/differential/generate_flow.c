@@ -351,7 +351,8 @@ static void statements(generator *g, unsigned budget) {
     typedef void structure(generator *, unsigned);
     static structure *const masking[] = {divergent_if, divergent_if, divergent_loop, waterfall,
                                          any_exec};
-    static structure *const branching[] = {any_graph, any_graph, any_graph, counted_loop, counted_loop, calls, jump_table};
+    static structure *const branching[] = {any_graph,    any_graph, any_graph, counted_loop,
+                                           counted_loop, calls,     jump_table};
     for (unsigned spent = 0; spent <= budget; spent++) {
         begin_piece(g);
         unsigned share = below(g, budget - spent + 1) / 2;
@@ -393,8 +394,9 @@ void generate_random_program(program *p, uint64_t seed, unsigned allowed_feature
     g->scalar_sources = g->scalar_results = (pool){S_VALUES, registers};
     p->wave_size = PICK(g, 32, 32, 64);
     /* Lanes with no thread hold nothing defined, so code that can see them gets whole waves. */
-    p->threads = has(g, FEATURE_CROSS_LANE | FEATURE_SPILLS) || one_in(g, 2) ? p->wave_size * PICK(g, 1, 2, 3)
-                                                            : 1 + below(g, 150);
+    p->threads = has(g, FEATURE_CROSS_LANE | FEATURE_SPILLS) || one_in(g, 2)
+                     ? p->wave_size * PICK(g, 1, 2, 3)
+                     : 1 + below(g, 150);
     p->groups = 2;
     p->rsrc1 = PICK(g, 0x00a00000 | 0xf0 << 12, 0x00200000 | 0xc0 << 12, 0) | 7;
     begin_program(g);

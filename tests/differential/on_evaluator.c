@@ -120,7 +120,8 @@ static void reset(device *d, rig *r, const interpreter_dispatch *dispatch) {
         make_tables(d);
     d->rig = r;
     for (uint64_t page = 0; page < PAGES; page++)
-        d->tables[FIRST_ENTRY + page] = address_of(BUFFER_GUEST) + guest_place(d, page * PAGE_BYTES);
+        d->tables[FIRST_ENTRY + page] =
+            address_of(BUFFER_GUEST) + guest_place(d, page * PAGE_BYTES);
     memset(d->dirty + FIRST_ENTRY, 0, PAGES * sizeof *d->dirty);
     memset(d->guest, 0xa5, sizeof d->guest);
     memset(d->written, 0, sizeof d->written);
@@ -176,7 +177,8 @@ static void use_resource(void *context, const agate_resource *resource) {
         d->writes_anywhere |= resource->written;
     } else {
         upload(d, resource->address, resource->size, resource->written);
-        uint64_t address = address_of(BUFFER_GUEST) + guest_place(d, resource->address - MEMORY_BASE);
+        uint64_t address =
+            address_of(BUFFER_GUEST) + guest_place(d, resource->address - MEMORY_BASE);
         if (resource->slot != AGATE_NO_SLOT)
             memcpy(&d->block.slots[resource->slot], &address, sizeof address);
     }

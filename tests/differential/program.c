@@ -45,8 +45,8 @@ static void put_scalar(program *p, const isa_instruction *in, uint32_t number) {
     case ISA_SOPP: program_put(p, 0xbf800000 | number << 16 | in->simm16); break;
     default:
         program_put(p, 0xb0000000 | number << 23 |
-                   at(either(in->dst, in->src[0] == ISA_LITERAL ? 0 : in->src[0]), 16, 7) |
-                   in->simm16);
+                           at(either(in->dst, in->src[0] == ISA_LITERAL ? 0 : in->src[0]), 16, 7) |
+                           in->simm16);
         break;
     }
 }
@@ -81,9 +81,9 @@ static void put_short_vector(program *p, const isa_instruction *in, uint32_t num
         program_put(p, at(in->src[0], 0, 8) | alu->dpp_ctrl << 8);
     else if (alu->extension == ISA_DPP16)
         program_put(p, at(in->src[0], 0, 8) | alu->dpp_ctrl << 8 | at(alu->fetch_inactive, 18, 1) |
-                   at(alu->bound_ctrl, 19, 1) | at(alu->neg, 20, 1) | at(alu->abs, 21, 1) |
-                   at(alu->neg >> 1, 22, 1) | at(alu->abs >> 1, 23, 1) | at(alu->bank_mask, 24, 4) |
-                   at(alu->row_mask, 28, 4));
+                           at(alu->bound_ctrl, 19, 1) | at(alu->neg, 20, 1) | at(alu->abs, 21, 1) |
+                           at(alu->neg >> 1, 22, 1) | at(alu->abs >> 1, 23, 1) |
+                           at(alu->bank_mask, 24, 4) | at(alu->row_mask, 28, 4));
 }
 
 static void put_long_vector(program *p, const isa_instruction *in, uint32_t number) {
@@ -95,11 +95,11 @@ static void put_long_vector(program *p, const isa_instruction *in, uint32_t numb
     if (in->dst != ISA_NO_OPERAND && in->sdst != ISA_NO_OPERAND)
         controls = at(in->sdst, 8, 7);
     number += info->encoding == ISA_VOP2 ? 256 : info->encoding == ISA_VOP1 ? 384 : 0;
-    program_put(p, (packed ? 0xcc000000 : 0xd4000000) | number << 16 | at(alu->clamp, 15, 1) | controls |
-               at(either(in->dst, in->sdst), 0, 8));
+    program_put(p, (packed ? 0xcc000000 : 0xd4000000) | number << 16 | at(alu->clamp, 15, 1) |
+                       controls | at(either(in->dst, in->sdst), 0, 8));
     program_put(p, at(in->src[0], 0, 9) | at(in->src[1], 9, 9) |
-               (info->flags & ISA_ACCUMULATES ? 0 : at(in->src[2], 18, 9)) |
-               at(packed ? alu->op_sel_hi : alu->omod, 27, 2) | at(alu->neg, 29, 3));
+                       (info->flags & ISA_ACCUMULATES ? 0 : at(in->src[2], 18, 9)) |
+                       at(packed ? alu->op_sel_hi : alu->omod, 27, 2) | at(alu->neg, 29, 3));
 }
 
 static void put_memory(program *p, const isa_instruction *in, uint32_t number) {
@@ -109,22 +109,23 @@ static void put_memory(program *p, const isa_instruction *in, uint32_t number) {
     uint32_t registers = at(m->address, 0, 8) | at(m->data, 8, 8) | at(in->dst, 24, 8);
     if (in->encoding == ISA_SMEM) {
         program_put(p, 0xf4000000 | number << 18 | at(m->glc, 16, 1) | at(shared_data, 6, 7) |
-                   at(m->base, 0, 7) / 2);
+                           at(m->base, 0, 7) / 2);
         program_put(p, at(m->soffset, 25, 7) | (offset & 0x1fffff));
     } else if (in->encoding == ISA_DS) {
         program_put(p, 0xd8000000 | number << 18 | at(m->gds, 17, 1) | (offset & 0xffff));
         program_put(p, registers | at(m->data1, 16, 8));
     } else if (in->encoding >= ISA_FLAT) {
         uint32_t segment = in->encoding == ISA_GLOBAL ? 2 : in->encoding == ISA_SCRATCH;
-        program_put(p, 0xdc000000 | number << 18 | at(m->glc, 16, 1) | segment << 14 | (offset & 0xfff));
+        program_put(p, 0xdc000000 | number << 18 | at(m->glc, 16, 1) | segment << 14 |
+                           (offset & 0xfff));
         program_put(p, registers | at(either(m->base, ISA_NULL), 16, 7));
     } else {
         bool typed = in->encoding == ISA_MTBUF;
         program_put(p, (typed ? 0xe8000000 | at(m->format, 19, 7) | at(number, 16, 3)
-                      : 0xe0000000 | number << 18) |
-                   at(m->glc, 14, 1) | at(m->idxen, 13, 1) | at(m->offen, 12, 1) | offset);
+                              : 0xe0000000 | number << 18) |
+                           at(m->glc, 14, 1) | at(m->idxen, 13, 1) | at(m->offen, 12, 1) | offset);
         program_put(p, at(m->address, 0, 8) | at(shared_data, 8, 8) | at(m->base, 0, 7) / 4 << 16 |
-                   (typed ? at(number >> 3, 21, 1) : 0) | at(m->soffset, 24, 8));
+                           (typed ? at(number >> 3, 21, 1) : 0) | at(m->soffset, 24, 8));
     }
 }
 

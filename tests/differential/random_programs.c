@@ -9,7 +9,7 @@
 
 static const char usage[] =
     "usage: random_programs [--first SEED] [--count N] [--features BITS] [--wide] [--validate]\n"
-    "                       [--device TEXT] [--no-shrink] [--print] [--ir]\n"
+    "                       [--device TEXT] [--no-shrink] [--print] [--ir] [--executed]\n"
     "Modules run on the evaluator, unless --device names a driver; '' is the default one.\n";
 
 enum {
@@ -23,16 +23,25 @@ typedef struct settings {
     unsigned features;
     bool shrinks;
     bool prints;
+    bool lists_opcodes;
     bool prints_ir; /* Of a program that fails, once it is shrunk. */
 } settings;
 
 static settings parse(int argc, char **argv, rig *r) {
     static const struct option options[] = {
-        {"first", 1, NULL, 's'},     {"count", 1, NULL, 'n'},    {"features", 1, NULL, 'f'},
-        {"wide", 0, NULL, 'w'},      {"validate", 0, NULL, 'v'}, {"device", 1, NULL, 'd'},
-        {"no-shrink", 0, NULL, 'k'}, {"print", 0, NULL, 'p'},    {"ir", 0, NULL, 'i'}, {0},
+        {"first", 1, NULL, 's'},
+        {"count", 1, NULL, 'n'},
+        {"features", 1, NULL, 'f'},
+        {"wide", 0, NULL, 'w'},
+        {"validate", 0, NULL, 'v'},
+        {"device", 1, NULL, 'd'},
+        {"no-shrink", 0, NULL, 'k'},
+        {"print", 0, NULL, 'p'},
+        {"ir", 0, NULL, 'i'},
+        {"executed", 0, NULL, 'e'},
+        {0},
     };
-    settings chosen = {.count = 100, .features = FEATURE_ALL, .shrinks = true};
+    settings chosen = {.count = 500, .features = FEATURE_ALL, .shrinks = true};
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         switch (option) {
         case 's': chosen.first = strtoull(optarg, NULL, 0); break;
@@ -44,6 +53,7 @@ static settings parse(int argc, char **argv, rig *r) {
         case 'k': chosen.shrinks = false; break;
         case 'p': chosen.prints = true; break;
         case 'i': chosen.prints_ir = true; break;
+        case 'e': chosen.lists_opcodes = true; break;
         default: fputs(usage, stderr); exit(2);
         }
     }
@@ -85,6 +95,8 @@ int main(int argc, char **argv) {
             printf("%" PRIu64 " so far\n", done + 1);
     }
     rig_close(&r);
+    if (chosen.lists_opcodes)
+        rig_print_executed(&r);
     if (!r.on_device)
         printf("%u ran wide\n", r.wide_runs);
     printf("%" PRIu64 " programs, %u failed\n", done, failures);

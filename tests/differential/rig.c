@@ -119,3 +119,9 @@ void rig_shrink(rig *r, program *p, verdict wanted) {
         print_host(&r->host);
     printf("%s\n", r->report);
 }
+
+void rig_print_executed(const rig *r) {
+    for (isa_opcode opcode = 0; opcode < ISA_OPCODE_COUNT; opcode++)
+        if (r->executed[opcode])
+            printf("executed %s\n", isa_opcodes[opcode].name);
+}

@@ -44,6 +44,9 @@ verdict rig_run(rig *r, const program *p);
 /* Removes every piece that the verdict does not depend on, and prints what is left. */
 void rig_shrink(rig *r, program *p, verdict wanted);
 
+/* Names every opcode that the interpreter has run. */
+void rig_print_executed(const rig *r);
+
 /* The next run opens a device with the options as they are then. */
 void rig_close(rig *r);
 

@@ -1,4 +1,5 @@
-/* One lane of an arithmetic instruction, as the SPIR-V and GLSL.std.450 specifications define it. */
+/* One lane of an arithmetic instruction, as the SPIR-V and GLSL.std.450 specifications define it.
+ */
 #include <math.h>
 #include <string.h>
 
@@ -11,7 +12,8 @@ static double to_float(const module *m, uint64_t value, unsigned bits) {
     memcpy(&narrow, &value, sizeof narrow);
     if (bits == 64)
         return wide;
-    return m->dispatch->flushes_denormals && fabsf(narrow) < 0x1p-126F ? copysign(0, narrow) : narrow;
+    return m->dispatch->flushes_denormals && fabsf(narrow) < 0x1p-126F ? copysign(0, narrow)
+                                                                       : narrow;
 }
 
 /* Rounding a sum, product, quotient or root to double and then to float is as good as once. */

@@ -16,7 +16,7 @@ typedef struct evaluator_dispatch {
     const uint32_t *words;
     size_t word_count;
     uint32_t subgroup_size;
-    uint32_t groups; /* Along x. */
+    uint32_t groups;        /* Along x. */
     bool flushes_denormals; /* Of 32 bits. */
     bool fuses;             /* Fma rounds once. */
     const void *uniforms;   /* What the module's one uniform buffer holds. */

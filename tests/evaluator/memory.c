@@ -63,7 +63,8 @@ static uint8_t *locate(subgroup *s, uint32_t pointer, uint64_t lane, bool write,
     return storage + address;
 }
 
-static void transfer(subgroup *s, uint32_t pointer, uint32_t value, bool write, uint64_t alignment) {
+static void transfer(subgroup *s, uint32_t pointer, uint32_t value, bool write,
+                     uint64_t alignment) {
     const entity *moved = &s->module->ids[value];
     size_t size = (moved->bits + 7U) / 8;
     EACH_LANE(s, lane) {

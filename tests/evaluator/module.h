@@ -23,7 +23,8 @@ typedef struct entity {
     uint32_t type;
     uint32_t row;   /* Of a value's first component. A row has one number for each lane. */
     uint32_t bytes; /* Of a type. */
-    uint32_t decoration; /* An array's stride, a variable's built-in plus one, or a struct's list. */
+    uint32_t
+        decoration; /* An array's stride, a variable's built-in plus one, or a struct's list. */
     uint8_t bits;
     uint8_t components;
     bool constant; /* Its rows are the module's, not the subgroup's. */
@@ -62,7 +63,7 @@ typedef struct subgroup {
     const uint32_t *barrier; /* The one it waits at. */
 } subgroup;
 
-#define EACH_LANE(s, lane)                                                                   \
+#define EACH_LANE(s, lane)                                                                       \
     for (uint64_t rest = (s)->active, lane; rest && (lane = (uint64_t)__builtin_ctzll(rest), 1); \
          rest &= rest - 1)
 
@@ -111,7 +112,8 @@ uint64_t evaluate_extended(module *m, enum GLSLstd450 op, const operands *in);
 uint32_t half_to_single(const module *m, uint64_t half);
 uint64_t single_to_half(uint64_t single);
 
-/* These run one instruction in the active lanes. The first returns false if it is none of its own. */
+/* These run one instruction in the active lanes. The first returns false if it is none of its own.
+ */
 bool run_memory_instruction(subgroup *s, const uint32_t *words);
 void run_value_instruction(subgroup *s, const uint32_t *words);
 

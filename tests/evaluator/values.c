@@ -23,7 +23,8 @@ static void cast(subgroup *s, const uint32_t *words) {
             EACH_LANE(s, lane)
             result[lane] = truncated(low[lane] >> i * to->bits % from->bits, to->bits);
         } else {
-            EACH_LANE(s, lane) result[lane] = low[lane] | low[s->module->width + lane] << from->bits;
+            EACH_LANE(s, lane)
+            result[lane] = low[lane] | low[s->module->width + lane] << from->bits;
         }
     }
 }

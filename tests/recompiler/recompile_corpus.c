@@ -141,7 +141,8 @@ static bool parse(corpus *self, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    corpus self = {.parts = 1, .validates = true,
+    corpus self = {.parts = 1,
+                   .validates = true,
                    .options.host = {.vertex_subgroups = true,
                                     .fused_fma = true,
                                     .storage_8bit = true,

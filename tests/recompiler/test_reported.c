@@ -155,8 +155,8 @@ static void an_append_writes_each_slot_once(void **state) {
     };
     guest *g = *state;
     uint64_t counter = allocate(g, 4);
-    uint64_t output =
-        dispatch(g, (launch){APPEND, THREADS, .input = counter, .arguments = {SKIPPED_BITS}, .wave64 = true});
+    uint64_t output = dispatch(g, (launch){APPEND, THREADS, .input = counter,
+                                           .arguments = {SKIPPED_BITS}, .wave64 = true});
     run(g);
     assert_int_equal(peek(g, counter), THREADS / 4);
     unsigned seen[THREADS + 1] = {0};
