@@ -1,0 +1,21 @@
+/* Draws the sample's scene on the CPU, in double precision, from the rules in scene.h. It shares
+ * nothing with Agate and nothing with the sample's shaders. */
+#ifndef TITLE_PAINTER_H
+#define TITLE_PAINTER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct painted_pixel {
+    double colour[3]; /* From 0 to 255, not rounded. */
+    double depth;
+    int object; /* An object_name, or OBJECT_COUNT for the background. */
+    /* A triangle's edge passes so near the centre, or two surfaces are so close, that a GPU's
+     * rounding may choose another surface. */
+    bool in_doubt;
+} painted_pixel;
+
+/* Free the rows. */
+painted_pixel *paint_scene(uint32_t frame, uint32_t width, uint32_t height);
+
+#endif
