@@ -1,5 +1,5 @@
-/* compare_sample SCREENSHOT.png FRAME: prints, as JSON, how a picture of the sample differs from the
- * same frame painted on the CPU. Frames count from zero. */
+/* compare_sample SCREENSHOT.png FRAME: prints, as JSON, how a picture of the sample differs from
+ * the same frame painted on the CPU. Frames count from zero. */
 #include <math.h>
 #include <png.h>
 #include <stdio.h>

@@ -69,7 +69,8 @@ static double filter(const canvas *on, double u, double v, int channel) {
     double x = u * TEXTURE_EDGE - 0.5, y = v * TEXTURE_EDGE - 0.5, sum = 0;
     for (int i = 0; i < 4; i++) {
         double column = floor(x) + (i & 1), row = floor(y) + (i >> 1);
-        uint32_t texel = on->texels[(int)row & (TEXTURE_EDGE - 1)][(int)column & (TEXTURE_EDGE - 1)];
+        uint32_t texel =
+            on->texels[(int)row & (TEXTURE_EDGE - 1)][(int)column & (TEXTURE_EDGE - 1)];
         sum += (1 - fabs(x - column)) * (1 - fabs(y - row)) * (texel >> 8 * channel & 0xFF);
     }
     return sum;

@@ -102,7 +102,8 @@ uint32_t scene_texel(object_name object, uint32_t x, uint32_t y) {
 /* Tilts about x, turns about y, and then moves. */
 static void place(float rows[3][4], float tilt, float turn, float x, float y, float z) {
     float st = sine(tilt), ct = cosine(tilt), sy = sine(turn), cy = cosine(turn);
-    const float made[3][4] = {{cy, sy * st, sy * ct, x}, {0, ct, -st, y}, {-sy, cy * st, cy * ct, z}};
+    const float made[3][4] = {
+        {cy, sy * st, sy * ct, x}, {0, ct, -st, y}, {-sy, cy * st, cy * ct, z}};
     for (int i = 0; i < 12; i++)
         rows[i / 4][i % 4] = made[i / 4][i % 4];
 }

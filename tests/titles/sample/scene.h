@@ -1,5 +1,5 @@
-/* The sample's scene as plain data: a ring and cubes of agate, half sunk in a rippling pool. It calls
- * no system library, so that a test can draw the same scene by other means. */
+/* The sample's scene as plain data: a ring and cubes of agate, half sunk in a rippling pool. It
+ * calls no system library, so that a test can draw the same scene by other means. */
 #ifndef TITLE_SCENE_H
 #define TITLE_SCENE_H
 

@@ -101,10 +101,20 @@ surface surface_make(uint32_t width, uint32_t height) {
 
 uint32_t *surface_pixel(const surface *colour, uint32_t x, uint32_t y) {
     /* The bits of a pixel's index in its block, lowest first. */
-    const uint32_t bits[] = {x,           x >> 1,       y,      y >> 1,
-                             y >> 2,      x >> 2,       (x ^ y) >> 3, (x ^ y) >> 4,
-                             x >> 6 ^ y >> 5, x >> 5 ^ y >> 6, y >> 3, x >> 4,
-                             y >> 6,      x >> 6};
+    const uint32_t bits[] = {x,
+                             x >> 1,
+                             y,
+                             y >> 1,
+                             y >> 2,
+                             x >> 2,
+                             (x ^ y) >> 3,
+                             (x ^ y) >> 4,
+                             x >> 6 ^ y >> 5,
+                             x >> 5 ^ y >> 6,
+                             y >> 3,
+                             x >> 4,
+                             y >> 6,
+                             x >> 6};
     uint32_t index = (y / BLOCK_EDGE * blocks(colour->width) + x / BLOCK_EDGE) * (BLOCK_BYTES / 4);
     for (uint32_t i = 0; i < COUNT_OF(bits); i++)
         index |= (bits[i] & 1) << i;

@@ -64,9 +64,10 @@ void bind_depth(commands *to, const surface *depth);
 
 static inline uint32_t float_bits(float value) {
     return (union {
-        float value;
-        uint32_t bits;
-    }){value}.bits;
+               float value;
+               uint32_t bits;
+           }){value}
+        .bits;
 }
 
 #endif
