@@ -26,6 +26,8 @@ function(agate_glsl name source)
     target_sources(agate_objects PRIVATE ${header})
 endfunction()
 
+agate_glsl(copy_samples image/shaders/copy.frag -DSAMPLES)
+agate_glsl(copy_texels image/shaders/copy.frag)
 agate_glsl(cover image/shaders/cover.vert)
 agate_glsl(fetch_bits image/shaders/fetch.comp)
 agate_glsl(fetch_float image/shaders/fetch.comp -DFLOAT)

@@ -26,6 +26,7 @@ struct agate_device {
 
     uint64_t uploaded_bytes; /* By the mirror. */
     uint64_t read_back_bytes;
+    uint64_t upload_nanoseconds;
 
     struct vulkan vk;
     struct recorder recorder;

@@ -15,6 +15,8 @@ bool graphics_create(draw_context *context) {
 }
 
 void graphics_destroy(draw_context *context) {
+    for (size_t i = 0; context->graphics && i < AGATE_MAX_TARGETS; i++)
+        stand_in_destroy(context->device, &context->graphics->stand_ins[i]);
     free(context->graphics);
 }
 
@@ -79,15 +81,27 @@ static bool update_view(struct target_view *kept, const struct target_view *view
     return changed;
 }
 
+static bool bind_colour(draw_context *context, const registers *regs, uint32_t index,
+                        struct target_view *view) {
+    struct graphics *g = context->graphics;
+    const struct colour_registers *target = &g->targets.colour[index];
+    if (!images_bind_colour_target(context->device, target, view))
+        return false;
+    if (!state_blend_needs_order(regs, &g->targets, index, view))
+        return true;
+    g->stood_in |= 1u << index;
+    return stand_in_bind(context->device, target, &g->stand_ins[index], view);
+}
+
 static bool bind_targets(draw_context *context, registers *regs) {
     agate_device *device = context->device;
     struct graphics *g = context->graphics;
     bool changed = false;
+    g->stood_in = 0;
     uint32_t slots = g->targets.colour_used | ((1u << g->views.colour_count) - 1);
     for (uint32_t i = 0; slots >> i; i++) {
         struct target_view view = {0};
-        if ((g->targets.colour_used >> i & 1) &&
-            !images_bind_colour_target(device, &g->targets.colour[i], &view))
+        if ((g->targets.colour_used >> i & 1) && !bind_colour(context, regs, i, &view))
             return false;
         changed |= update_view(&g->views.colour[i], &view);
     }
@@ -298,6 +312,17 @@ static void fill_blocks(struct graphics *g, const registers *regs, bound_stage *
     block->stage.pixel.window_offset[0] = block->stage.pixel.window_offset[1] = centre;
 }
 
+static bool copy_stand_ins(draw_context *context,
+                           bool (*copy)(agate_device *, const struct stand_in *, VkRect2D)) {
+    const struct graphics *g = context->graphics;
+    VkRect2D area =
+        g->viewports.count == 1 ? g->viewports.scissors[0] : (VkRect2D){.extent = g->views.extent};
+    for (uint32_t i = 0; g->stood_in >> i && area.extent.width; i++)
+        if ((g->stood_in >> i & 1) && !copy(context->device, &g->stand_ins[i], area))
+            return false;
+    return true;
+}
+
 VkCommandBuffer graphics_begin_draw(draw_context *context, const registers *regs,
                                     const struct work *work, bound_stage *vertex,
                                     VkPrimitiveTopology topology, bool restart) {
@@ -305,7 +330,8 @@ VkCommandBuffer graphics_begin_draw(draw_context *context, const registers *regs
     const struct vulkan *vk = &device->vk;
     struct graphics *g = context->graphics;
     bool rebind = false;
-    if (!choose_pipeline(context, vertex->program, &rebind))
+    if (!choose_pipeline(context, vertex->program, &rebind) ||
+        !copy_stand_ins(context, stand_in_fill))
         return NULL;
     if (g->views_changed || !device->recorder.rendering)
         recorder_barrier(device);
@@ -341,5 +367,7 @@ VkCommandBuffer graphics_begin_draw(draw_context *context, const registers *regs
 void graphics_end_draw(draw_context *context, VkCommandBuffer commands) {
     work_end(context->device);
     results_end_queries(context, commands);
+    /* A failure has failed the device, which the parser sees. */
+    (void)copy_stand_ins(context, stand_in_return);
     images_end_work(context->device);
 }

@@ -10,6 +10,7 @@
 
 #include "runtime/draw/bindings.h"
 #include "runtime/draw/pipelines.h"
+#include "runtime/image/stand_in.h"
 
 /* Decoded state, kept from one draw to the next. */
 struct graphics {
@@ -17,6 +18,8 @@ struct graphics {
     shape drawn;
     target_state targets;
     attachments views;
+    struct stand_in stand_ins[AGATE_MAX_TARGETS];
+    uint32_t stood_in; /* One bit for each target whose view is its stand-in's. */
     pipeline_state pipeline;
     raster_dynamics raster;
     depth_state depth;

@@ -119,6 +119,30 @@ static void describe_rasterisation(const struct vulkan *vk, const raster_state *
         .polygonMode = state->polygon_mode};
 }
 
+struct sample_places {
+    VkPipelineSampleLocationsStateCreateInfoEXT info;
+    VkSampleLocationEXT locations[16];
+};
+
+static const void *describe_samples(const pipeline_state *state, struct sample_places *out) {
+    if (!state->raster.places_samples)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(out->locations); i++) {
+        uint8_t place = state->raster.sample_places[i];
+        out->locations[i] =
+            (VkSampleLocationEXT){(float)(place & 0xF) / 16, (float)(place >> 4) / 16};
+    }
+    out->info = (VkPipelineSampleLocationsStateCreateInfoEXT){
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_SAMPLE_LOCATIONS_STATE_CREATE_INFO_EXT,
+        .sampleLocationsEnable = VK_TRUE,
+        .sampleLocationsInfo = {.sType = VK_STRUCTURE_TYPE_SAMPLE_LOCATIONS_INFO_EXT,
+                                .sampleLocationsPerPixel = state->samples,
+                                .sampleLocationGridSize = {1, 1},
+                                .sampleLocationsCount = state->samples,
+                                .pSampleLocations = out->locations}};
+    return &out->info;
+}
+
 static VkPipeline link_graphics(const pipeline_builder *builder, const pipeline_state *state,
                                 const VkPipelineShaderStageCreateInfo *stages, uint32_t count) {
     const struct vulkan *vk = &builder->device->vk;
@@ -138,8 +162,10 @@ static VkPipeline link_graphics(const pipeline_builder *builder, const pipeline_
         .sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO};
     struct rasterisation rasterisation;
     describe_rasterisation(vk, &state->raster, &rasterisation);
+    struct sample_places places;
     VkPipelineMultisampleStateCreateInfo multisample = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+        .pNext = describe_samples(state, &places),
         .rasterizationSamples = state->samples,
         .sampleShadingEnable = state->raster.shaded_samples > 1,
         .minSampleShading = (float)state->raster.shaded_samples / (float)state->samples,

@@ -91,6 +91,7 @@ typedef struct hle_options {
     bool keep_picture;       /* Leave the last picture in the result. */
     bool trace;              /* Log every call into a system library to standard error. */
     bool print_to_stderr;    /* The title's standard output goes there too. */
+    void (*flipped)(void *context);
     void (*show)(void *context, const hle_picture *picture);
     /* Called at every refresh. Returning false ends the run, as closing a window does. */
     bool (*poll)(void *context, const hle_pad_output *output, hle_pad_input *input);

@@ -5,6 +5,8 @@
 #include "runtime/image/cache.h"
 
 /* Generated from shaders/ at build time. */
+#include "copy_samples_spirv.h"
+#include "copy_texels_spirv.h"
 #include "cover_spirv.h"
 #include "fetch_bits_spirv.h"
 #include "fetch_float_spirv.h"
@@ -39,6 +41,8 @@ static const struct helper_shader shaders[HELPER_COUNT] = {
     [HELPER_FETCH_FLOAT] = {SHADER(fetch_float), {32, 4}},
     [HELPER_FETCH_BITS] = {SHADER(fetch_bits), {32, 4}},
     [HELPER_FIND_CLEARS] = {SHADER(find_clears), {1, 1}},
+    [HELPER_COPY_TEXELS] = {SHADER(copy_texels), {0}},
+    [HELPER_COPY_SAMPLES] = {SHADER(copy_samples), {0}},
     [HELPER_PAINT_COLOUR] = {SHADER(paint_colour), {0}},
     [HELPER_PAINT_DEPTH] = {SHADER(paint_depth), {0}},
     [HELPER_PAINT_STENCIL] = {SHADER(paint_stencil), {0}},

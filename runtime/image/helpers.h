@@ -12,6 +12,8 @@ enum helper {
     HELPER_FETCH_BITS,
     HELPER_FIND_CLEARS,
     /* These draw one triangle over the target. */
+    HELPER_COPY_TEXELS,
+    HELPER_COPY_SAMPLES,
     HELPER_PAINT_COLOUR,
     HELPER_PAINT_DEPTH,
     HELPER_PAINT_STENCIL,

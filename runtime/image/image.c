@@ -165,7 +165,7 @@ static VkImageUsageFlags choose_usage(agate_device *device, const struct image *
     return usage;
 }
 
-static VkImageCreateInfo creation_info(const struct image *image) {
+static VkImageCreateInfo creation_info(const struct vulkan *vk, const struct image *image) {
     const bool volume = image->key.volume;
     const VkExtent3D extent = image_extent(image, image->levels.first);
     VkImageCreateInfo info = {
@@ -180,6 +180,8 @@ static VkImageCreateInfo creation_info(const struct image *image) {
     };
     if (image->aspects == VK_IMAGE_ASPECT_COLOR_BIT)
         info.flags |= VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT;
+    else if (image->samples > 1 && (vk->placeable_samples & image->samples))
+        info.flags |= VK_IMAGE_CREATE_SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_BIT_EXT;
     if (volume && (image->usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT))
         info.flags |= VK_IMAGE_CREATE_2D_ARRAY_COMPATIBLE_BIT;
     if (extent.width == extent.height && info.arrayLayers >= CUBE_FACES && image->samples == 1)
@@ -205,7 +207,7 @@ static bool create_host_image(agate_device *device, struct image *image) {
         return device_fail(device, AGATE_GUEST_FAULT, "the %s has a layout that does not exist",
                            name);
     image->usage = choose_usage(device, image);
-    const VkImageCreateInfo info = creation_info(image);
+    const VkImageCreateInfo info = creation_info(&device->vk, image);
     if (!host_can_create(&device->vk, &info))
         return device_fail(device, AGATE_GUEST_FAULT, "the %s is beyond the host's limits", name);
     if (!gpu_image_create(device, &info, name, &image->host))

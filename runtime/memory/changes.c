@@ -83,17 +83,21 @@ static bool examine(agate_device *device, struct pages pages) {
 
 bool span_examine(agate_device *device, struct span span) {
     struct guest_memory *memory = device->memory;
-    bool scanned = !span.chunk->memory->tracked;
+    uint64_t start = 0;
     struct span rest = span;
     for (struct pages pages; next_pages(&rest, &pages);) {
         if (!unexamined(memory, &pages))
             continue;
-        if (!scanned)
-            tracker_scan(memory, span);
-        scanned = true;
+        if (!start) {
+            start = clock_nanoseconds() - device->recorder.waited;
+            if (span.chunk->memory->tracked)
+                tracker_scan(memory, span);
+        }
         if (!examine(device, pages))
             return false;
     }
+    if (start)
+        device->upload_nanoseconds += clock_nanoseconds() - device->recorder.waited - start;
     return true;
 }
 

@@ -133,7 +133,7 @@ static bool take_turn(agate_queue *queue, struct submit *submit, bool abandon_wa
     draw_context *context = queue->scheduler->context;
     parser *p = &queue->parser;
     device_lock(device);
-    uint64_t start = parsing_clock(queue->scheduler);
+    uint64_t start = parsing_clock(queue->scheduler) - device->upload_nanoseconds;
     uint64_t packets = context->stats.packets;
     bool was_blocked = p->blocked;
     device->origin = &p->origin;
@@ -146,7 +146,8 @@ static bool take_turn(agate_queue *queue, struct submit *submit, bool abandon_wa
         end_parsing(queue, !parsed);
     else if (!stuck && (p->blocked || results_waiting(context)))
         results_flush(context);
-    context->stats.parse_nanoseconds += parsing_clock(queue->scheduler) - start;
+    context->stats.parse_nanoseconds +=
+        parsing_clock(queue->scheduler) - device->upload_nanoseconds - start;
     device_unlock(device);
     return !stuck;
 }
@@ -257,6 +258,10 @@ void agate_device_stats(agate_device *device, agate_stats *stats) {
     device_lock(device);
     *stats = device->scheduler->context->stats;
     stats->wait_nanoseconds = device->recorder.waited;
+    stats->gpu_nanoseconds = device->recorder.gpu_time;
+    stats->upload_nanoseconds = device->upload_nanoseconds;
+    stats->uploaded_bytes = device->uploaded_bytes;
+    stats->read_back_bytes = device->read_back_bytes;
     device_unlock(device);
 }
 

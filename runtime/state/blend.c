@@ -5,6 +5,8 @@
 enum {
     BLEND_BOTH_SRC_ALPHA = 11,
     BLEND_BOTH_INV_SRC_ALPHA = 12,
+    BLEND_CONSTANT_COLOR = 13,
+    BLEND_ONE_MINUS_CONSTANT_COLOR = 14,
     ROP3_COPY = 0xCC,
     ALPHA = 3
 };
@@ -84,30 +86,48 @@ static equation map_factors(equation e, VkBlendFactor (*map)(VkBlendFactor)) {
     return (equation){map(e.source), map(e.destination), e.operation};
 }
 
-static bool same(equation a, equation b) {
-    return memcmp(&a, &b, sizeof a) == 0;
+static bool blends(const registers *regs, uint32_t index, const struct target_view *view) {
+    uint32_t info = regs->values[REG_CB_COLOR0_INFO + index * REG_COLOR_STRIDE];
+    return field_get(regs->values[REG_CB_BLEND0_CONTROL + index], CB_BLEND0_CONTROL__ENABLE) &&
+           view->numeric == AGATE_NUMERIC_FLOAT && !field_get(info, CB_COLOR0_INFO__BLEND_BYPASS);
 }
 
-/* Where the attachment keeps alpha in a colour component, Vulkan gives that component the colour
- * equation, and has no destination alpha. With four components it has no source alpha either. */
-static bool move_alpha(const struct target_view *view, equation *colour, equation *alpha) {
-    equation moved = map_factors(*alpha, alpha_as_colour);
-    if (view->components == 1) {
-        *colour = moved;
-        return true;
+bool state_blend_uses(uint32_t control, uint32_t first_factor, uint32_t last_factor) {
+    static const uint32_t fields[] = {
+        CB_BLEND0_CONTROL__COLOR_SRCBLEND, CB_BLEND0_CONTROL__COLOR_DESTBLEND,
+        CB_BLEND0_CONTROL__ALPHA_SRCBLEND, CB_BLEND0_CONTROL__ALPHA_DESTBLEND};
+    size_t count = field_get(control, CB_BLEND0_CONTROL__SEPARATE_ALPHA_BLEND) ? 4 : 2;
+    for (size_t i = 0; i < count && field_get(control, CB_BLEND0_CONTROL__ENABLE); i++) {
+        uint32_t factor = field_get(control, fields[i]);
+        if (factor >= first_factor && factor <= last_factor)
+            return true;
     }
-    equation needs_none = view->components == 4 ? map_factors(*colour, alpha_as_colour)
-                                                : map_factors(*colour, with_opaque_destination);
-    *alpha = *colour;
-    return same(needs_none, *colour) && same(map_factors(*colour, alpha_as_colour), moved);
+    return false;
+}
+
+static bool uses_constant_colour(const registers *regs, uint32_t index) {
+    return state_blend_uses(regs->values[REG_CB_BLEND0_CONTROL + index], BLEND_CONSTANT_COLOR,
+                            BLEND_ONE_MINUS_CONSTANT_COLOR);
+}
+
+bool state_blend_needs_order(const registers *regs, const target_state *targets, uint32_t index,
+                             const struct target_view *view) {
+    if (!blends(regs, index, view) || !view->blendable)
+        return false;
+    bool in_order = memcmp(view->swizzle, (uint8_t[]){0, 1, 2, 3}, view->components) == 0;
+    if (in_order ||
+        (view->components > 1 && memchr(view->swizzle, ALPHA, min_u64(view->components, ALPHA))))
+        return !in_order;
+    /* All targets share one constant, which can be reordered only for a target that is alone. */
+    return targets->colour_used != 1u << index &&
+           (view->components == 1 || uses_constant_colour(regs, index));
 }
 
 static bool decode_target(agate_device *device, const registers *regs, uint32_t index,
                           const struct colour_registers *guest, const struct target_view *view,
                           VkPipelineColorBlendAttachmentState *out) {
     uint32_t control = regs->values[REG_CB_BLEND0_CONTROL + index];
-    if (!field_get(control, CB_BLEND0_CONTROL__ENABLE) || view->numeric != AGATE_NUMERIC_FLOAT ||
-        field_get(guest->info, CB_COLOR0_INFO__BLEND_BYPASS))
+    if (!blends(regs, index, view))
         return true;
     bool separate = field_get(control, CB_BLEND0_CONTROL__SEPARATE_ALPHA_BLEND);
     equation colour, alpha;
@@ -118,8 +138,9 @@ static bool decode_target(agate_device *device, const registers *regs, uint32_t 
                            control);
     if (field_get(guest->attrib, CB_COLOR0_ATTRIB__FORCE_DST_ALPHA_1))
         colour = map_factors(colour, with_opaque_destination);
-    bool alpha_moved = memchr(view->swizzle, ALPHA, min_u64(view->components, ALPHA));
-    if (!view->blendable || (alpha_moved && !move_alpha(view, &colour, &alpha)))
+    if (view->components == 1 && view->swizzle[0] == ALPHA)
+        colour = map_factors(alpha, alpha_as_colour);
+    if (!view->blendable)
         return device_fail(device, AGATE_GUEST_FAULT,
                            "CB_BLEND%u_CONTROL 0x%08X is not supported on a target with "
                            "CB_COLOR%u_INFO 0x%08X",
@@ -154,7 +175,7 @@ bool state_blend(agate_device *device, const registers *regs, const target_state
                 c >= view->components || targets->write_mask >> (4 * i + view->swizzle[c]) & 1;
             out->colorWriteMask |= (VkColorComponentFlags)written << c;
         }
-        if (out->blendEnable)
+        if (out->blendEnable && (targets->colour_used == 1u << i))
             memcpy(order, view->swizzle, view->components);
         if (rop != ROP3_COPY &&
             !field_get(regs->values[REG_CB_BLEND0_CONTROL + i], CB_BLEND0_CONTROL__DISABLE_ROP3)) {

@@ -57,6 +57,8 @@ typedef struct raster_state {
     VkSampleMask sample_mask;
     uint32_t shaded_samples;
     VkBool32 alpha_to_coverage;
+    VkBool32 places_samples;
+    uint8_t sample_places[16]; /* x and y in four bits each: sixteenths from the pixel's corner. */
 } raster_state;
 
 typedef struct raster_dynamics {
@@ -105,6 +107,13 @@ void state_targets(const registers *regs, target_state *state);
 /* False if the hardware would launch no pixel shader. */
 bool state_pixel_stage(const registers *regs, const target_state *targets, const attachments *views,
                        shape drawn, stage_setup *setup);
+
+/* Whether a CB_BLENDn_CONTROL is enabled and has a factor in that range. */
+bool state_blend_uses(uint32_t control, uint32_t first_factor, uint32_t last_factor);
+
+/* Whether the target's blend works on the host only with components in the order of the export. */
+bool state_blend_needs_order(const registers *regs, const target_state *targets, uint32_t index,
+                             const struct target_view *view);
 
 bool state_blend(agate_device *device, const registers *regs, const target_state *targets,
                  const attachments *views, blend_state *state, float constants[4]);

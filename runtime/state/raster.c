@@ -92,6 +92,24 @@ static void decode_samples(const registers *regs, const attachments *views, rast
                                !REG_FIELD(regs, DB_SHADER_CONTROL, ALPHA_TO_MASK_DISABLE);
 }
 
+/* The registers hold signed offsets from the centre. Without multisampling the centre decides for
+ * all samples. Vulkan promises a grid of only one pixel, so the quad's first stands for all. */
+static void place_samples(const agate_device *device, const registers *regs,
+                          const attachments *views, raster_state *state) {
+    enum {
+        CENTRE = 0x88
+    };
+    if (views->guest_samples == 1 || !(device->vk.placeable_samples & views->samples))
+        return;
+    state->places_samples = VK_TRUE;
+    if (REG_FIELD(regs, PA_SC_MODE_CNTL_0, MSAA_ENABLE) &&
+        REG_FIELD(regs, PA_SC_AA_CONFIG, MSAA_NUM_SAMPLES))
+        memcpy(state->sample_places, &REG(regs, PA_SC_AA_SAMPLE_LOCS_PIXEL_X0Y0_0),
+               views->guest_samples);
+    for (size_t i = 0; i < sizeof state->sample_places; i++)
+        state->sample_places[i] ^= CENTRE;
+}
+
 static bool decode_clipping(agate_device *device, const registers *regs, raster_state *state) {
     const struct vulkan_features *features = &device->vk.features;
     uint32_t control = REG(regs, PA_CL_CLIP_CNTL);
@@ -134,6 +152,7 @@ bool state_raster(agate_device *device, const registers *regs, const attachments
     state->last_vertex_provokes = REG_FIELD(regs, PA_SU_SC_MODE_CNTL, PROVOKING_VTX_LAST) &&
                                   device->vk.features.provoking_vertex.provokingVertexLast;
     decode_samples(regs, views, state);
+    place_samples(device, regs, views, state);
     if (drawn == SHAPE_TRIANGLES) {
         if (REG_FIELD(regs, PA_SU_SC_MODE_CNTL, CULL_FRONT))
             dynamics->cull |= VK_CULL_MODE_FRONT_BIT;

@@ -38,19 +38,6 @@ struct depth_registers state_depth_registers(const registers *regs) {
         .stencil_clear = REG(regs, DB_STENCIL_CLEAR)};
 }
 
-static bool reads_second_source(uint32_t control) {
-    static const uint32_t fields[] = {
-        CB_BLEND0_CONTROL__COLOR_SRCBLEND, CB_BLEND0_CONTROL__COLOR_DESTBLEND,
-        CB_BLEND0_CONTROL__ALPHA_SRCBLEND, CB_BLEND0_CONTROL__ALPHA_DESTBLEND};
-    size_t count = field_get(control, CB_BLEND0_CONTROL__SEPARATE_ALPHA_BLEND) ? 4 : 2;
-    for (size_t i = 0; i < count && field_get(control, CB_BLEND0_CONTROL__ENABLE); i++) {
-        uint32_t factor = field_get(control, fields[i]);
-        if (factor >= BLEND_SRC1_FIRST && factor <= BLEND_SRC1_LAST)
-            return true;
-    }
-    return false;
-}
-
 static uint32_t nibble(uint32_t value, uint32_t index) {
     return value >> 4 * index & 0xF;
 }
@@ -58,7 +45,8 @@ static uint32_t nibble(uint32_t value, uint32_t index) {
 /* Exports have no gaps: each goes to the next target that CB_SHADER_MASK names. */
 static void decode_colour(const registers *regs, target_state *state) {
     uint32_t shader_mask = REG(regs, CB_SHADER_MASK);
-    state->dual_source = reads_second_source(REG(regs, CB_BLEND0_CONTROL));
+    state->dual_source =
+        state_blend_uses(REG(regs, CB_BLEND0_CONTROL), BLEND_SRC1_FIRST, BLEND_SRC1_LAST);
     uint32_t export = 0;
     for (uint32_t i = 0; i < (state->dual_source ? 1 : AGATE_MAX_TARGETS); i++) {
         if (!nibble(shader_mask, i))

@@ -13,6 +13,7 @@ struct batch {
     VkCommandPool pool;
     VkCommandBuffer prologue;
     VkCommandBuffer commands;
+    bool had_prologue; /* When it was submitted. */
 };
 
 struct deferred {
@@ -41,6 +42,7 @@ struct batches {
     bool has_commands;
     struct deferred_queue on_done;
     struct watchdog watchdog;
+    VkQueryPool stopwatch; /* Null if the device has no timestamps. */
 };
 
 bool deferred_push(agate_device *device, struct deferred_queue *queue, struct deferred call);
@@ -50,6 +52,19 @@ void deferred_run(agate_device *device, struct deferred_queue *queue, uint64_t s
 
 bool transients_create(agate_device *device);
 void transients_destroy(agate_device *device);
+
+/* Times batches on the GPU. */
+enum stopwatch_mark {
+    STOPWATCH_PROLOGUE,
+    STOPWATCH_COMMANDS,
+    STOPWATCH_END,
+    STOPWATCH_MARKS
+};
+bool stopwatch_create(agate_device *device);
+void stopwatch_mark(agate_device *device, VkCommandBuffer commands, enum stopwatch_mark mark);
+
+/* Adds a batch that has finished to `gpu_time`. */
+void stopwatch_read(agate_device *device, uint64_t serial);
 
 /* A new batch has become the oldest unfinished one. */
 void watchdog_restart(struct watchdog *watchdog);

@@ -69,7 +69,8 @@ static void look_at_timeline(agate_device *device) {
     if (reached > recorder->completed) {
         if (!work_retire(device, reached, faulted))
             return;
-        recorder->completed = reached;
+        while (recorder->completed < reached)
+            stopwatch_read(device, ++recorder->completed);
         watchdog_restart(&batches->watchdog);
     } else if (watchdog_expired(device, &batches->watchdog)) {
         stop_all_work(device);

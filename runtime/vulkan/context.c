@@ -97,6 +97,17 @@ static void query_import_alignment(struct vulkan *vk) {
     vk->import_alignment = host.minImportedHostPointerAlignment;
 }
 
+/* Guests place samples on a grid of sixteenths, and move them between draws. */
+static void query_sample_locations(struct vulkan *vk) {
+    VkPhysicalDeviceSampleLocationsPropertiesEXT places = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SAMPLE_LOCATIONS_PROPERTIES_EXT};
+    VkPhysicalDeviceProperties2 properties = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &places};
+    vk->GetPhysicalDeviceProperties2(vk->physical, &properties);
+    if (places.variableSampleLocations && places.sampleLocationSubPixelBits >= 4)
+        vk->placeable_samples = places.sampleLocationSampleCounts;
+}
+
 bool vulkan_create(agate_device *device) {
     struct vulkan *vk = &device->vk;
     if (!vulkan_create_instance(device) || !vulkan_choose_device(device) ||
@@ -109,6 +120,8 @@ bool vulkan_create(agate_device *device) {
     vk->labels = someone_reads_labels(device);
     if (vk->features.external_memory_host)
         query_import_alignment(vk);
+    if (vk->features.sample_locations)
+        query_sample_locations(vk);
     describe_host(device);
     VULKAN_NAME(device, QUEUE, vk->queue, "guest queues");
     return allocator_create(device);

@@ -35,6 +35,7 @@ struct vulkan_features {
     bool depth_range_unrestricted;
     bool external_memory_host;
     bool push_descriptor;
+    bool sample_locations;
     bool stencil_export;
 };
 
@@ -56,6 +57,7 @@ struct vulkan {
     VkPhysicalDeviceVulkan13Properties properties13;
     VkPhysicalDeviceMemoryProperties memory_properties;
     VkDeviceSize import_alignment;
+    VkSampleCountFlags placeable_samples; /* The counts whose sample locations can be chosen. */
     struct vulkan_features features;
     agate_host host; /* For the recompiler, workarounds included. */
     struct allocator *allocator;

@@ -139,6 +139,7 @@ static const struct extension extensions[] = {
     WITH_FEATURES(EXT_ROBUSTNESS_2, robustness2, ROBUSTNESS_2_FEATURES_EXT),
     PLAIN(EXT_DEPTH_RANGE_UNRESTRICTED, depth_range_unrestricted),
     PLAIN(EXT_EXTERNAL_MEMORY_HOST, external_memory_host),
+    PLAIN(EXT_SAMPLE_LOCATIONS, sample_locations),
     PLAIN(EXT_SHADER_STENCIL_EXPORT, stencil_export),
     PLAIN(KHR_PUSH_DESCRIPTOR, push_descriptor),
 };

@@ -50,6 +50,9 @@ static bool begin_commands(agate_device *device, VkCommandBuffer commands) {
                       "beginning a command buffer"))
         return false;
     emit_barrier(device, commands, &full_barrier, NULL);
+    stopwatch_mark(device, commands,
+                   commands == current_batch(device)->prologue ? STOPWATCH_PROLOGUE
+                                                               : STOPWATCH_COMMANDS);
     return true;
 }
 
@@ -103,7 +106,7 @@ bool recorder_create(agate_device *device) {
     for (size_t i = 0; i < BATCH_COUNT; i++)
         if (!create_batch(device, &batches->ring[i]))
             return false;
-    return transients_create(device) && begin_batch(device);
+    return transients_create(device) && stopwatch_create(device) && begin_batch(device);
 }
 
 void recorder_destroy(agate_device *device) {
@@ -113,6 +116,7 @@ void recorder_destroy(agate_device *device) {
     for (size_t i = 0; i < BATCH_COUNT; i++)
         device->vk.DestroyCommandPool(device->vk.device, batches->ring[i].pool, NULL);
     transients_destroy(device);
+    device->vk.DestroyQueryPool(device->vk.device, batches->stopwatch, NULL);
     device->vk.DestroySemaphore(device->vk.device, batches->timeline, NULL);
     free(batches->on_done.calls.items);
     free(batches);
@@ -215,7 +219,9 @@ static bool submit(agate_device *device) {
     struct vulkan *vk = &device->vk;
     struct batches *batches = device->recorder.batches;
     emit_barrier(device, recorder_commands(device), &host_barrier, NULL);
-    const struct batch *batch = current_batch(device);
+    struct batch *batch = current_batch(device);
+    stopwatch_mark(device, batch->commands, STOPWATCH_END);
+    batch->had_prologue = batches->has_prologue;
     VkCommandBufferSubmitInfo buffers[] = {
         {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, .commandBuffer = batch->prologue},
         {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, .commandBuffer = batch->commands},

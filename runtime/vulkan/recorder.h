@@ -16,6 +16,7 @@ struct recorder {
     uint64_t barriers;  /* Grows with every full barrier and every batch. */
     uint64_t bindings;  /* Grows when pipelines, sets and dynamic state must be bound again. */
     uint64_t waited;    /* Nanoseconds spent in recorder_wait. */
+    uint64_t gpu_time;  /* Nanoseconds that finished batches took. */
     bool rendering;
     /* If set, called while rendering is still open, to end queries. */
     void (*before_end_rendering)(agate_device *device, VkCommandBuffer commands);

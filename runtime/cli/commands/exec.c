@@ -9,10 +9,11 @@
 #include "amdgpu/protocol.h"
 #include "amdgpu/server.h"
 #include "guest_environment.h"
+#include "stats.h"
 
 typedef struct settings {
     uint32_t guest;
-    bool discard;
+    bool discard, stats;
 } settings;
 
 static const cli_option options[] = {
@@ -20,6 +21,7 @@ static const cli_option options[] = {
      .help = "The driver that the program runs on (default radeonsi)"},
     {"discard", CLI_FLAG, offsetof(settings, discard),
      .help = "Run none of its GPU work, to see whether a test notices"},
+    {"stats", CLI_FLAG, offsetof(settings, stats), .help = "Say at the end where the time went"},
     {0},
 };
 
@@ -105,6 +107,15 @@ static int judge(const amdgpu_server *server, const char *name, int wait_status,
     return WEXITSTATUS(wait_status);
 }
 
+static void print_stats(agate_device *device, bool json) {
+    agate_stats totals;
+    agate_device_stats(device, &totals);
+    if (json)
+        cli_print_json(json_pack("{s:o}", "stats", stats_json(&totals)));
+    else
+        stats_print(&(agate_stats){0}, &totals, 1, "run");
+}
+
 static int run(const cli_invocation *invocation, agate_error *error) {
     const settings *chosen = invocation->settings;
     char *const *arguments = invocation->operands.items;
@@ -128,6 +139,9 @@ static int run(const cli_invocation *invocation, agate_error *error) {
         status = agate_device_status(device, error);
     if (!status)
         status = judge(server, arguments[0], wait_status, error);
+
+    if (chosen->stats && device)
+        print_stats(device, invocation->json);
 
     running_server = NULL;
     if (device)

@@ -7,10 +7,11 @@
 
 #include "files.h"
 #include "hle/hle.h"
+#include "stats.h"
 #include "window/window.h"
 
 typedef struct settings {
-    bool headless, unpaced;
+    bool headless, unpaced, stats;
     uint32_t frames;
     const char *screenshot, *data;
     cli_list arguments;
@@ -24,6 +25,8 @@ static const cli_option options[] = {
      .help = "Write the last picture as a PNG"},
     {"unpaced", CLI_FLAG, offsetof(settings, unpaced),
      .help = "Flip as soon as a frame is drawn, not 59.94 times a second"},
+    {"stats", CLI_FLAG, offsetof(settings, stats),
+     .help = "Say where a frame's time goes: for the first, and then every 60"},
     {"data", CLI_TEXT, offsetof(settings, data), "FOLDER",
      .help = "Keep the title's files here (default ~/.local/share/agate/TITLE_ID)"},
     {"arg", CLI_LIST, offsetof(settings, arguments), "TEXT",
@@ -34,6 +37,9 @@ static const cli_option options[] = {
 typedef struct screen {
     const window_functions *functions; /* NULL when headless. */
     void *window;
+    agate_device *device;
+    agate_stats reported; /* With --stats, as of the last line. */
+    uint32_t flips, reported_flips;
 } screen;
 
 static volatile sig_atomic_t interrupted;
@@ -69,6 +75,25 @@ static agate_status open_screen(screen *self, const char *caption, agate_error *
 static void show_picture(void *context, const hle_picture *picture) {
     const screen *self = context;
     self->functions->show(self->window, picture);
+}
+
+static void report_frames(screen *self) {
+    agate_stats now;
+    agate_device_stats(self->device, &now);
+    if (self->flips > self->reported_flips)
+        stats_print(&self->reported, &now, self->flips - self->reported_flips, "frame");
+    self->reported = now;
+    self->reported_flips = self->flips;
+}
+
+/* The first frame stands alone, because it compiles. */
+static void count_flip(void *context) {
+    enum {
+        FRAMES_A_LINE = 60
+    };
+    screen *self = context;
+    if (self->flips++ % FRAMES_A_LINE == 0)
+        report_frames(self);
 }
 
 static bool poll_screen(void *context, const hle_pad_output *output, hle_pad_input *input) {
@@ -137,12 +162,15 @@ static agate_status play(const cli_invocation *invocation, hle_title *title, aga
                        .keep_picture = chosen->screenshot,
                        .trace = invocation->device.trace,
                        .print_to_stderr = invocation->json,
+                       .flipped = chosen->stats ? count_flip : NULL,
                        .show = shown->window ? show_picture : NULL,
                        .poll = poll_screen,
                        .context = shown};
     hle_result result;
+    shown->device = device;
     catch_interrupts();
     agate_status status = hle_run(title, device, &how, &result, error);
+    report_frames(shown);
     /* The last picture before a failure is worth having, but must not hide that failure. */
     if (chosen->screenshot && status)
         write_screenshot(chosen->screenshot, &result.picture, NULL);

@@ -216,6 +216,8 @@ void display_step(void) {
         screen.refresh_of_last_flip = display.refreshes.count;
     process_unlock(LOCK_STATE);
 
+    if (flips && process.options.flipped)
+        process.options.flipped(process.options.context);
     if (has_picture && process.options.show)
         process.options.show(process.options.context, &screen.result->picture);
     if (refreshes && !pad_poll())

@@ -68,14 +68,14 @@ typedef enum agate_log_level {
 /* Strings are copied. */
 typedef struct agate_device_options {
     const char *device; /* Part of a device's or driver's name, in any letter case. */
-    uint32_t validate; /* agate_validation bits. */
+    uint32_t validate;  /* agate_validation bits. */
     agate_memory_mode memory;
     bool exact;      /* The hardware's bits for NaNs and denormals, at a cost in speed. */
     bool wide_lanes; /* Never narrow a wave to the subgroup. */
     bool no_workarounds;
     const char *skipped_workaround; /* The name of one to leave out. */
-    bool debug_info;            /* Guest disassembly in every module; implied by validation. */
-    bool trace;                 /* Log every packet. */
+    bool debug_info;                /* Guest disassembly in every module; implied by validation. */
+    bool trace;                     /* Log every packet. */
     double timeout_seconds;     /* For each submit, not counting compilation. The default is 10. */
     const char *cache_folder;   /* NULL keeps no shaders or pipelines on disk. */
     const char *capture_path;   /* Records the guest's work to this file. */
@@ -232,10 +232,14 @@ typedef struct agate_stats {
     uint64_t shaders_recompiled;
     uint64_t shaders_loaded; /* From the disk cache. */
     uint64_t pipelines;
-    uint64_t parse_nanoseconds; /* Parsing, preparing memory and images, and recording. */
+    uint64_t parse_nanoseconds; /* Parsing, preparing images, and recording. */
     uint64_t recompile_nanoseconds;
     uint64_t pipeline_nanoseconds;
-    uint64_t wait_nanoseconds; /* Blocked until the GPU had finished something. */
+    uint64_t upload_nanoseconds; /* Finding the pages that the CPU changed, and staging them. */
+    uint64_t wait_nanoseconds;   /* Blocked until the GPU had finished something. */
+    uint64_t gpu_nanoseconds;    /* By its own timestamps; it runs alongside all the others. */
+    uint64_t uploaded_bytes;     /* By the mirror. */
+    uint64_t read_back_bytes;
 } agate_stats;
 
 AGATE_API void agate_device_stats(agate_device *device, agate_stats *stats);
