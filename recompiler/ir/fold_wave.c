@@ -19,6 +19,16 @@ static ir_value balloted(const ir_program *p, ir_value low, ir_value high) {
     return ir_arg(p, low, 0);
 }
 
+static ir_value fold_ballot(ir_program *p, ir_value lanes, uint64_t half) {
+    if (ir_equals(p, lanes, 0)) {
+        return ir_u32(p, 0);
+    }
+    if (!ir_is(p, lanes, IR_CONST)) {
+        return IR_NONE;
+    }
+    return ir_u32(p, p->single_lane ? !half : UINT32_MAX);
+}
+
 static ir_value fold_lane_bit(ir_program *p, ir_value low, ir_value high) {
     if (low == high && (ir_equals(p, low, 0) || ir_equals(p, low, UINT32_MAX))) {
         return ir_bool(p, !ir_equals(p, low, 0));
@@ -95,9 +105,7 @@ ir_value ir_fold_wave(ir_program *p, ir_op op, uint64_t imm, const ir_value *arg
     switch (op) {
     case IR_LANE_ID: return p->single_lane ? ir_u32(p, 0) : IR_NONE;
     case IR_LAUNCHED: return varies(p, args[0]) ? IR_NONE : ir_bool(p, true);
-    case IR_BALLOT:
-        return ir_is(p, args[0], IR_CONST) ? ir_u32(p, ir_equals(p, args[0], 0) ? 0 : UINT32_MAX)
-                                           : IR_NONE;
+    case IR_BALLOT: return fold_ballot(p, args[0], imm);
     case IR_LANE_BIT: return fold_lane_bit(p, args[0], args[1]);
     case IR_NONZERO: {
         ir_value lanes = balloted(p, args[0], args[1]);

@@ -6,7 +6,6 @@
 #include "recompiler/stages/stage.h"
 
 extern const stage prepass_stage;
-extern const stage record_reader_stage;
 
 /* Which four words of a record hold that export target; false if it is not kept. */
 bool prepass_record_slot(const agate_geometry_layout *layout, unsigned target, uint32_t *slot);

@@ -69,8 +69,7 @@ static bool record(draw_context *context, const registers *regs, const draw_call
 static bool draw_primitives(draw_context *context, registers *regs, const draw_call *call) {
     call->origin->shader_count = 0;
     agate_stage stage = stage_last_before_pixels(regs);
-    bool streams_out = REG(regs, VGT_STRMOUT_CONFIG) & 0xF;
-    if ((stage != AGATE_STAGE_NGG_VS && stage != AGATE_STAGE_VS) || streams_out)
+    if ((stage != AGATE_STAGE_NGG_VS && stage != AGATE_STAGE_VS) || stage_streams_out(regs))
         return geometry_draw(context, regs, call);
     uint32_t type = REG_FIELD(regs, VGT_PRIMITIVE_TYPE, PRIM_TYPE);
     shape drawn = primitives_shape(type);

@@ -130,6 +130,10 @@ uint32_t stage_clip_planes(const registers *regs, float planes[STAGE_MAX_CLIP_PL
     return count;
 }
 
+bool stage_streams_out(const registers *regs) {
+    return REG(regs, VGT_STRMOUT_CONFIG) & 0xF;
+}
+
 void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t primitive_vertices,
                            stage_setup *setup) {
     stage_decode(regs, stage, setup);
@@ -142,6 +146,7 @@ void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t pr
     state->pa_cl_vte_cntl = REG(regs, PA_CL_VTE_CNTL);
     state->primitive_vertices = primitive_vertices;
     state->transform_position = 1;
+    state->needs_prepass = stage_streams_out(regs);
     float planes[STAGE_MAX_CLIP_PLANES][4];
     state->clip_planes = stage_clip_planes(regs, planes);
 }

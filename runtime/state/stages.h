@@ -31,4 +31,7 @@ uint32_t stage_clip_planes(const registers *regs, float planes[STAGE_MAX_CLIP_PL
 void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t primitive_vertices,
                            stage_setup *setup);
 
+/* Whether any stream is enabled, if only so that its primitives are counted. */
+bool stage_streams_out(const registers *regs);
+
 #endif
