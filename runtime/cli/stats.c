@@ -26,7 +26,8 @@ static const struct figure {
     {FIELD(dispatches), "dispatches", "", 1},
     {FIELD(shaders_recompiled), "shaders recompiled", "", 1},
     {FIELD(shaders_loaded), "shaders loaded", "", 1},
-    {FIELD(pipelines), "pipelines awaited", "", 1},
+    {FIELD(pipelines), "pipelines built", "", 1},
+    {FIELD(pipelines_ahead), "of them ahead", "", 1},
 };
 
 static uint64_t value_of(const agate_stats *stats, const struct figure *figure) {

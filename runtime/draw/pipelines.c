@@ -40,6 +40,7 @@ struct pipelines {
     struct map entries;
     ARRAY(const store_record *) coming;
     size_t next_coming;
+    uint64_t built_ahead;
     bool stopping;
 };
 
@@ -156,6 +157,7 @@ static void *work(void *argument) {
         VkPipeline pipeline = build_from_disk(self, stored);
         pthread_mutex_lock(&self->lock);
         *entry = (struct entry){pipeline, false};
+        self->built_ahead += pipeline != VK_NULL_HANDLE;
         pthread_cond_broadcast(&self->changed);
     }
     pthread_mutex_unlock(&self->lock);
@@ -179,6 +181,14 @@ void pipelines_look_ahead(draw_context *context, store_record *reached) {
     while (self->worker_count < WORKERS &&
            pthread_create(&self->workers[self->worker_count], NULL, work, self) == 0)
         pthread_setname_np(self->workers[self->worker_count++], "agate pipelines");
+}
+
+uint64_t pipelines_built_ahead(draw_context *context) {
+    struct pipelines *self = context->pipelines;
+    pthread_mutex_lock(&self->lock);
+    uint64_t count = self->built_ahead;
+    pthread_mutex_unlock(&self->lock);
+    return count;
 }
 
 static VkPipeline build_now(draw_context *context, uint64_t key, const struct recipe *recipe,

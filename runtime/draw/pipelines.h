@@ -18,6 +18,8 @@ void pipelines_destroy(draw_context *context);
 /* The run has come to this record of the disk cache. */
 void pipelines_look_ahead(draw_context *context, store_record *reached);
 
+uint64_t pipelines_built_ahead(draw_context *context);
+
 /* Sets `p->compute`. */
 bool pipelines_compute(draw_context *context, program *p);
 

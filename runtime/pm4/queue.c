@@ -8,6 +8,7 @@
 
 #include "runtime/core/array.h"
 #include "runtime/core/error.h"
+#include "runtime/draw/pipelines.h"
 #include "runtime/memory/memory.h"
 #include "runtime/pm4/parser.h"
 #include "runtime/pm4/queue.h"
@@ -258,6 +259,8 @@ void agate_device_stats(agate_device *device, agate_stats *stats) {
     device_lock(device);
     *stats = device->scheduler->context->stats;
     stats->wait_nanoseconds = device->recorder.waited;
+    stats->pipelines_ahead = pipelines_built_ahead(device->scheduler->context);
+    stats->pipelines += stats->pipelines_ahead;
     stats->gpu_nanoseconds = device->recorder.gpu_time;
     stats->upload_nanoseconds = device->upload_nanoseconds;
     stats->uploaded_bytes = device->uploaded_bytes;

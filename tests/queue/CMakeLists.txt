@@ -11,6 +11,10 @@ add_library(test_guest STATIC guest.c scene.c shaders.bin)
 target_compile_definitions(test_guest PRIVATE SHADERS="${CMAKE_CURRENT_BINARY_DIR}/shaders.bin")
 target_link_libraries(test_guest PUBLIC agate_objects PkgConfig::CMOCKA)
 
-foreach(name packets dispatches draws)
+foreach(name packets dispatches draws pixels cache)
     agate_test(test_${name} SOURCES test_${name}.c LIBRARIES test_guest)
 endforeach()
+
+add_executable(many_draws many_draws.c)
+target_link_libraries(many_draws PRIVATE test_guest)
+set_target_properties(many_draws PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -36,6 +36,22 @@ void bind_depth(guest *g) {
     SET(g, DB_DEPTH_SIZE_XY, (SCENE_SIZE - 1) << 16 | (SCENE_SIZE - 1));
 }
 
+void bind_pixel_shader(guest *g, enum shader shader, uint32_t user_words, uint32_t input) {
+    enum {
+        CENTRE = 2,
+        WAVE32 = 1 << 15
+    };
+    SET(g, SPI_SHADER_PGM_LO_PS, LOW(g->shaders >> 8) + shader, 0, 1, user_words << 1);
+    SET(g, SPI_PS_INPUT_ENA, CENTRE | input, CENTRE | input, 1,
+        1 | (shader == SHADER_VOTE ? 0 : WAVE32));
+}
+
+void make_texture(guest *g, uint32_t colour, uint32_t descriptor[8]) {
+    uint64_t texel = upload_words(g, &colour, 1);
+    memcpy(descriptor, (uint32_t[8]){LOW(texel >> 8), 56 << 20, 1u << 31, 0x90000FAC},
+           8 * sizeof *descriptor);
+}
+
 uint64_t bind_scene(guest *g) {
     uint32_t half = float_bits(SCENE_SIZE / 2.0f);
     SET(g, SPI_SHADER_PGM_LO_ES, LOW(g->shaders >> 8) + SHADER_VERTEX, 0);
@@ -43,8 +59,7 @@ uint64_t bind_scene(guest *g) {
     SET(g, VGT_SHADER_STAGES_EN, NGG_PASS_THROUGH_WAVE32);
     SET(g, VGT_GS_ONCHIP_CNTL, 32 | 32 << 11 | 32u << 22);
     SET(g, SPI_SHADER_POS_FORMAT, 4);
-    SET(g, SPI_SHADER_PGM_LO_PS, LOW(g->shaders >> 8) + SHADER_PIXEL, 0, 1, 4 << 1);
-    SET(g, SPI_PS_INPUT_ENA, 2, 2, 1, 1 | 1 << 15);
+    bind_pixel_shader(g, SHADER_PIXEL, 4, 0);
     SET(g, SPI_SHADER_COL_FORMAT, EXPORT_32_ABGR * 0x11);
     SET(g, CB_TARGET_MASK, 0xF, 0xFF);
     SET(g, CB_COLOR_CONTROL, 0xCC0010);
@@ -84,6 +99,12 @@ void draw_box(guest *g, float left, float top, float right, float bottom, float 
 
 uint32_t pixel(guest *g, uint64_t target, uint32_t x, uint32_t y) {
     return peek(g, target + (uint64_t)y * PITCH_BYTES + x * sizeof(uint32_t));
+}
+
+void expect_near(uint32_t seen, uint32_t expected) {
+    for (uint32_t shift = 0; shift < 32; shift += 8)
+        assert_in_range((seen >> shift & 0xFF) + 1, expected >> shift & 0xFF,
+                        (expected >> shift & 0xFF) + 2);
 }
 
 void expect_rows(guest *g, uint64_t target, const char *const *rows) {

@@ -33,11 +33,20 @@ uint64_t bind_target(guest *g, uint32_t index, uint32_t colour, uint32_t swap);
 /* Depth and stencil, both zero. */
 void bind_depth(guest *g);
 
+/* It takes `user_words` of user data, and one of the inputs of SPI_PS_INPUT_ENA, or none. */
+void bind_pixel_shader(guest *g, enum shader shader, uint32_t user_words, uint32_t input);
+
+/* Makes a linear RGBA8 image of one texel, and its descriptor. */
+void make_texture(guest *g, uint32_t colour, uint32_t descriptor[8]);
+
 void bind_vertices(guest *g, const vertex *vertices, size_t count);
 void draw(guest *g, uint32_t type, uint32_t count);
 void draw_box(guest *g, float left, float top, float right, float bottom, float z, uint32_t colour);
 
 uint32_t pixel(guest *g, uint64_t target, uint32_t x, uint32_t y);
+
+/* Each byte may be off by one. */
+void expect_near(uint32_t seen, uint32_t expected);
 
 /* Compares the top rows with text: r, g, b, w, or '.' for zero; '?' is not checked. */
 #define EXPECT_ROWS(g, target, ...) expect_rows(g, target, (const char *const[]){__VA_ARGS__, NULL})

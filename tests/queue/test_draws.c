@@ -172,12 +172,6 @@ static void each_face_has_its_polygon_mode(void **state) {
     EXPECT_ROWS(g, target, "rrr.b..b", "rrr.....", "....b..b");
 }
 
-static void expect_near(uint32_t seen, uint32_t expected) {
-    for (uint32_t shift = 0; shift < 32; shift += 8)
-        assert_in_range((seen >> shift & 0xFF) + 1, expected >> shift & 0xFF,
-                        (expected >> shift & 0xFF) + 2);
-}
-
 static void blends_follow_the_component_order(void **state) {
     static const struct {
         uint32_t control, rop, mask, swap, before, after;
@@ -191,6 +185,11 @@ static void blends_follow_the_component_order(void **state) {
         {BLEND | 13 | 14 << 8, 0xCC, 0xF, 2, 0x11223344, 0xC8223333},
         {BLEND | 15 | 16 << 8, 0xCC, 0xF, 0, 0x11223344, 0x332233C8},
         {BLEND | 1 << 29 | 1 | 1 << 24, 0xCC, 0xF, 0, 0x11223344, 0x110064C8},
+        /* Alpha is the lowest byte: by the source's alpha, the target's, and the second source's.
+         */
+        {BLEND | 4 | 5 << 8, 0xCC, 0xF, 2, 0x00006400, 0x2814500A},
+        {BLEND | 6, 0xCC, 0xF, 3, 0xFFFFFF33, 0x0014280A},
+        {BLEND | 1 << 29 | 17 | 1 << 24, 0xCC, 0xF, 3, 0x11223344, 0x0064C844},
         {0, 0xCC, 0x9, 1, 0x11223344, 0x33C83344},
         {0, 0x66, 0xF, 0, 0xFF00FF00, 0xCC009BC8},
         {0, 0x44, 0xF, 0, 0xF0F0F0F0, 0x03000408},
@@ -208,6 +207,70 @@ static void blends_follow_the_component_order(void **state) {
         run(g);
         expect_near(pixel(g, target, 3, 3), cases[i].after);
     }
+}
+
+static void targets_of_two_orders_share_the_blend_constant(void **state) {
+    guest *g = *state;
+    uint64_t plain = bind_scene(g), swapped = bind_target(g, 1, 0, 1);
+    uint32_t one = float_bits(1);
+    SET(g, CB_TARGET_MASK, 0xFF);
+    SET(g, CB_BLEND_RED, one, 0, 0, one);
+    SET(g, SPI_SHADER_USER_DATA_PS_0, one, one, one, one);
+    SET(g, CB_BLEND0_CONTROL, BLEND | 13, BLEND | 13);
+    draw_box(g, 0, 0, 4, 1, 0, WHITE);
+    run(g);
+    EXPECT_ROWS(g, plain, "rrrr....");
+    EXPECT_ROWS(g, swapped, "bbbb....");
+}
+
+static void fixed_planes_and_a_lone_depth_plane_clip(void **state) {
+    enum {
+        FROM_ZERO = 1 << 19,
+        NO_NEAR = 1 << 26,
+        NO_FAR = 1 << 27
+    };
+    guest *g = *state;
+    uint64_t target = bind_scene(g);
+    /* Planes 0 and 2 keep -0.5 <= x <= 0.75; plane 1 would keep nothing. */
+    SET(g, PA_CL_UCP_0_X, float_bits(1), 0, 0, float_bits(0.5f), 0, 0, 0, float_bits(-1),
+        float_bits(-1), 0, 0, float_bits(0.75f));
+    SET(g, PA_CL_CLIP_CNTL, FROM_ZERO | 5);
+    draw_box(g, 0, 0, 8, 1, 0, RED);
+    for (uint32_t row = 1; row <= 2; row++) {
+        float y = (float)row;
+        SET(g, PA_CL_CLIP_CNTL, FROM_ZERO | (row == 1 ? NO_NEAR : NO_FAR));
+        VERTICES(g, {0, y, -0.5f, BLUE}, {8, y, 1.5f, BLUE}, {0, y + 1, -0.5f, BLUE},
+                 {8, y + 1, 1.5f, BLUE});
+        draw(g, PRIM_TRIANGLE_STRIP, 4);
+    }
+    run(g);
+    EXPECT_ROWS(g, target, "..rrrrr.", "bbbbbb..", "..bbbbbb");
+}
+
+static void depth_has_a_bias_and_bounds(void **state) {
+    enum {
+        ALWAYS_WRITE = 0x76,
+        BOUNDS = 8,
+        OFFSET_BOTH_FACES = 3 << 11,
+        FLOAT_23_BITS = 0x1E9
+    };
+    guest *g = *state;
+    uint64_t target = bind_scene(g);
+    bind_depth(g);
+    SET(g, DB_DEPTH_CONTROL, ALWAYS_WRITE);
+    SET(g, CB_TARGET_MASK, 0);
+    SET(g, PA_SU_SC_MODE_CNTL, OFFSET_BOTH_FACES);
+    /* Depth rises by 1/16 a pixel, and the bias is two pixels' worth. */
+    SET(g, PA_SU_POLY_OFFSET_DB_FMT_CNTL, FLOAT_23_BITS, 0, float_bits(32), 0, float_bits(32), 0);
+    VERTICES(g, {0, 0, 0, 0}, {8, 0, 0.5f, 0}, {0, 1, 0, 0}, {8, 1, 0.5f, 0});
+    draw(g, PRIM_TRIANGLE_STRIP, 4);
+    SET(g, PA_SU_SC_MODE_CNTL, 0);
+    SET(g, CB_TARGET_MASK, 0xF);
+    SET(g, DB_DEPTH_CONTROL, BOUNDS);
+    SET(g, DB_DEPTH_BOUNDS_MIN, float_bits(0.25f), float_bits(0.5f));
+    draw_box(g, 0, 0, 8, 1, 0, RED);
+    run(g);
+    EXPECT_ROWS(g, target, "..rrrr..");
 }
 
 static void exports_skip_the_gaps_in_the_shader_mask(void **state) {
@@ -328,6 +391,9 @@ int main(void) {
         GUEST_TEST(clip_rectangles_follow_their_rule),
         GUEST_TEST(each_face_has_its_polygon_mode),
         GUEST_TEST(blends_follow_the_component_order),
+        GUEST_TEST(targets_of_two_orders_share_the_blend_constant),
+        GUEST_TEST(fixed_planes_and_a_lone_depth_plane_clip),
+        GUEST_TEST(depth_has_a_bias_and_bounds),
         GUEST_TEST(exports_skip_the_gaps_in_the_shader_mask),
         GUEST_TEST(depth_is_cleared_by_a_draw_and_tested),
         GUEST_TEST(stencil_replaces_with_the_operand),

@@ -232,6 +232,7 @@ typedef struct agate_stats {
     uint64_t shaders_recompiled;
     uint64_t shaders_loaded; /* From the disk cache. */
     uint64_t pipelines;
+    uint64_t pipelines_ahead;   /* Those of them that worker threads built. */
     uint64_t parse_nanoseconds; /* Parsing, preparing images, and recording. */
     uint64_t recompile_nanoseconds;
     uint64_t pipeline_nanoseconds;
