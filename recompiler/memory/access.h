@@ -122,9 +122,6 @@ enum image_flag {
     IMAGE_UNNORMALIZED = 4,
     IMAGE_COHERENT = 8,
     IMAGE_D16 = 16,
-    IMAGE_PACKED = 32,     /* The texel's bits are not converted. */
-    IMAGE_SIGNED = 64,     /* With IMAGE_PACKED: they are sign-extended. */
-    IMAGE_HORIZONTAL = 128, /* A gather of four texels in a row. */
 };
 
 typedef struct image_access {

@@ -12,9 +12,9 @@ typedef struct buffer {
     ir_value stride;
     ir_value index;
     ir_value scalar_offset;
-    uint32_t size;       /* Of the access; the most it can be, if the format is not known. */
-    uint32_t piece;      /* How much of it is moved at once. */
-    bool inside;         /* It is known to be in bounds. */
+    uint32_t size;  /* Of the access; the most it can be, if the format is not known. */
+    uint32_t piece; /* How much of it is moved at once. */
+    bool inside;    /* It is known to be in bounds. */
     window window;
 } buffer;
 
@@ -32,12 +32,6 @@ static term argument_term(const buffer *b, uint32_t argument) {
 
 static uint32_t argument_maximum(const buffer *b, uint32_t argument) {
     return predict_maximum(&b->m->predictor, b->q->old[argument]);
-}
-
-static term field_term(const buffer *b, descriptor_field which) {
-    predictor *pr = &b->m->predictor;
-    return term_opk(pr, IR_AND, term_opk(pr, IR_SHR, argument_term(b, which.word), which.offset),
-                    (1U << which.count) - 1);
 }
 
 static bool is_indexed(const buffer *b) {
@@ -97,12 +91,13 @@ static term find_extent(const buffer *b) {
     if (has_bounds(b, BOUNDS_RAW)) {
         /* Only the first byte of a piece is checked. */
         uint32_t grain = alignment_of(b->piece, b->window.alignment);
-        term rounded = term_opk(pr, IR_AND, term_opk(pr, IR_ADD, records, grain - 1), -(uint64_t)grain);
+        term rounded =
+            term_opk(pr, IR_AND, term_opk(pr, IR_ADD, records, grain - 1), -(uint64_t)grain);
         return term_opk(pr, IR_ADD, rounded, b->piece - grain);
     }
     if (!ir_equals(b->m->to, b->swizzle, 0) || !ir_is(b->m->to, b->bounds, IR_CONST))
         return TERM_NONE;
-    term stride = term_widen(pr, field_term(b, BUFFER_STRIDE));
+    term stride = term_widen(pr, lower_field_term(b->m, b->q->old, BUFFER_STRIDE));
     term extent = term_constant(pr, IR_B64, argument_maximum(b, BUFFER_OFFSET));
     if (has_bounds(b, BOUNDS_INDEX_AND_OFFSET))
         extent = term_op(pr, IR_UMIN, extent, stride);
@@ -131,8 +126,10 @@ static void open_buffer(buffer *b, bool size_is_known) {
     b->scalar_offset = q->address[BUFFER_SCALAR_OFFSET];
     if (!has_bounds(b, BOUNDS_RAW))
         b->scalar_offset = lower_word(m, q->old[BUFFER_SCALAR_OFFSET], b->scalar_offset);
-    w->address = term_op(pr, IR_PACK, argument_term(b, 0), field_term(b, BUFFER_BASE_HIGH));
-    w->base = ir_op2(p, IR_PACK, q->address[0], ir_bits(p, q->address[1], 0, BUFFER_BASE_HIGH.count));
+    w->address = term_op(pr, IR_PACK, argument_term(b, 0),
+                         lower_field_term(b->m, b->q->old, BUFFER_BASE_HIGH));
+    w->base =
+        ir_op2(p, IR_PACK, q->address[0], ir_bits(p, q->address[1], 0, BUFFER_BASE_HIGH.count));
     bool linear = ir_equals(p, b->swizzle, 0);
     uint32_t best = lower_best_alignment((access){.size = (uint8_t)b->size});
     w->alignment = size_is_known ? find_alignment(b, linear ? best : alignment_of(4, best)) : 1;
@@ -155,7 +152,7 @@ static ir_value byte_position(const buffer *b, ir_value offset) {
     ir_value shift = b->index_stride_log2;
     ir_value row = ir_op2(p, IR_MUL, ir_op2(p, IR_SHR, b->index, shift), b->stride);
     row = ir_op2(p, IR_SHL, ir_add(p, row, ir_opk(p, IR_AND, offset, ~3U)), shift);
-    ir_value column = ir_opk(p, IR_SHL, ir_and(p, b->index, lower_low_mask(p, shift)), 2);
+    ir_value column = ir_opk(p, IR_SHL, ir_and(p, b->index, low_mask(p, shift)), 2);
     column = ir_add(p, column, ir_opk(p, IR_AND, offset, 3));
     return ir_select(p, b->swizzle, ir_add(p, row, column), linear);
 }
@@ -172,7 +169,8 @@ static ir_value in_bounds(const buffer *b, ir_value offset, ir_value position) {
     if (has_bounds(b, BOUNDS_RAW))
         return valid;
     ir_value unchecked = ir_opk(p, IR_EQ, b->bounds, BOUNDS_EMPTY);
-    ir_value record = ir_op2(p, IR_ULT, ir_select(p, unchecked, ir_u32(p, 0), b->index), b->records);
+    ir_value record =
+        ir_op2(p, IR_ULT, ir_select(p, unchecked, ir_u32(p, 0), b->index), b->records);
     ir_value any_offset = ir_not(p, ir_opk(p, IR_EQ, b->bounds, BOUNDS_INDEX_AND_OFFSET));
     record = ir_and(p, record, ir_or(p, any_offset, ir_op2(p, IR_ULT, offset, b->stride)));
     return ir_select(p, ir_opk(p, IR_EQ, b->bounds, BOUNDS_RAW), valid, record);
@@ -266,12 +264,14 @@ result lower_buffer(lowering *m, const request *q) {
     ir_value add_lane = flag(&b, BUFFER_ADD_TID);
     b.index = q->address[BUFFER_INDEX];
     if (!ir_equals(p, add_lane, 0))
-        b.index = ir_add(p, b.index, ir_select(p, add_lane, ir_op0(p, IR_LANE_ID, 0), ir_u32(p, 0)));
+        b.index =
+            ir_add(p, b.index, ir_select(p, add_lane, ir_op0(p, IR_LANE_ID, 0), ir_u32(p, 0)));
 
     /* A swizzled buffer that adds the lane number is how code reaches its scratch. */
     bool formatted = q->access.flags & ACCESS_FORMATTED;
-    ir_value scratch = ir_bool(p, m->compilation->options.state.scratch_bytes && !formatted &&
-                                      q->op != IR_ATOMIC && ir_equals(p, q->address[BUFFER_INDEX], 0));
+    ir_value scratch =
+        ir_bool(p, m->compilation->options.state.scratch_bytes && !formatted &&
+                       q->op != IR_ATOMIC && ir_equals(p, q->address[BUFFER_INDEX], 0));
     scratch = ir_and(p, scratch, ir_and(p, b.swizzle, add_lane));
     if (ir_equals(p, scratch, 1))
         return move_scratch(&b, q);

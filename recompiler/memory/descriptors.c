@@ -22,16 +22,6 @@ const format_layout format_layouts[FORMAT_LAYOUT_COUNT] = {
     {78, FORMAT_UNORM, 0},
 };
 
-enum {
-    FORMAT_8_24_UINT = 142,
-    FORMAT_24_8_UINT = 144,
-    FORMAT_X24_8_32_UINT = 145,
-    FORMAT_GB_GR_UINT = 149,
-    FORMAT_BG_RG_UINT = 153,
-    FORMAT_FIRST_FMASK = 156,
-    FORMAT_LAST_FMASK = 168,
-};
-
 const format_layout *format_layout_of(uint32_t format) {
     const format_layout *layout = &format_layouts[FORMAT_LAYOUT_COUNT - 1];
     while (format < layout->first)
@@ -42,10 +32,20 @@ const format_layout *format_layout_of(uint32_t format) {
 uint32_t image_format_traits(uint32_t format) {
     if (format >= FORMAT_FIRST_FMASK && format <= FORMAT_LAST_FMASK)
         return IMAGE_FMASK | AGATE_NUMERIC_UINT;
-    if (format == FORMAT_8_24_UINT || format == FORMAT_24_8_UINT ||
-        format == FORMAT_X24_8_32_UINT || format == FORMAT_GB_GR_UINT ||
-        format == FORMAT_BG_RG_UINT)
-        return AGATE_NUMERIC_UINT;
+    switch (format) {
+    case FORMAT_8_24_UINT:
+    case FORMAT_24_8_UINT:
+    case FORMAT_X24_8_32_UINT:
+    case FORMAT_GB_GR_UINT:
+    case FORMAT_BG_RG_UINT: return AGATE_NUMERIC_UINT;
+    case FORMAT_32_FLOAT_CLAMP:
+    case FORMAT_8_24_UNORM: return IMAGE_CLAMPS_REFERENCE;
+    case FORMAT_4_4_UNORM: return 1 << IMAGE_REVERSED_SHIFT;
+    case FORMAT_5_6_5_UNORM:
+    case FORMAT_1_5_5_5_UNORM: return 2 << IMAGE_REVERSED_SHIFT;
+    case FORMAT_5_5_5_1_UNORM: return 3 << IMAGE_REVERSED_SHIFT;
+    default: break;
+    }
     const format_layout *layout = format_layout_of(format);
     switch (layout->widths ? format - layout->first + layout->numeric : FORMAT_FLOAT) {
     case FORMAT_USCALED: return IMAGE_SCALED | AGATE_NUMERIC_UINT;
@@ -60,11 +60,8 @@ static uint32_t get(uint32_t word, descriptor_field field) {
     return word >> field.offset & ((1U << field.count) - 1);
 }
 
-uint32_t image_traits(uint32_t word1, uint32_t word3) {
-    uint32_t type = get(word3, IMAGE_TYPE);
-    return image_format_traits(get(word1, IMAGE_FORMAT)) |
-           (type == IMAGE_TYPE_FIRST + IMAGE_3D ? IMAGE_IS_3D : 0) |
-           (type >= IMAGE_TYPE_FIRST + IMAGE_2D_MSAA ? IMAGE_IS_MSAA : 0);
+uint32_t image_traits(uint32_t word1) {
+    return image_format_traits(get(word1, IMAGE_FORMAT));
 }
 
 bool image_descriptor_is_valid(const uint32_t *words) {

@@ -30,7 +30,16 @@ typedef struct descriptor_field {
 #define IMAGE_DEPTH ((descriptor_field){4, 0, 13})
 #define IMAGE_BASE_ARRAY ((descriptor_field){4, 16, 13})
 
+#define IMAGE_BORDER_SWIZZLE ((descriptor_field){3, 25, 3})
+
 #define SAMPLER_UNNORMALIZED ((descriptor_field){0, 15, 1})
+#define SAMPLER_MIP_FILTER ((descriptor_field){2, 26, 2})
+
+#define BVH_BASE_HIGH ((descriptor_field){1, 0, 8})
+#define BVH_BOX_GROWTH ((descriptor_field){1, 23, 8})
+#define BVH_SORTS_BOXES ((descriptor_field){1, 31, 1})
+#define BVH_SIZE_HIGH ((descriptor_field){3, 0, 10})
+#define BVH_RETURNS_BARYCENTRICS ((descriptor_field){3, 24, 1})
 
 /* OOB_SELECT. */
 enum buffer_bounds {
@@ -61,13 +70,26 @@ typedef enum image_dimension {
     IMAGE_TYPE_FIRST,
 } image_dimension;
 
-/* All of a T# that decides which host instructions read it. */
+/* How many coordinates name a place in one layer or face. */
+static inline uint32_t image_axes(unsigned dimension) {
+    if (dimension == IMAGE_1D || dimension == IMAGE_1D_ARRAY)
+        return 1;
+    return dimension == IMAGE_3D ? 3 : 2;
+}
+
+static inline bool image_has_layers(unsigned dimension) {
+    return dimension >= IMAGE_CUBE && dimension != IMAGE_2D_MSAA;
+}
+
+/* All of a T#'s format that decides which host instructions read it. */
 enum image_trait {
     IMAGE_NUMERIC_MASK = 3, /* agate_numeric of the host view. */
     IMAGE_SCALED = 4,       /* The view has integers, and the shader floats. */
     IMAGE_FMASK = 8,
-    IMAGE_IS_3D = 16,
-    IMAGE_IS_MSAA = 32,
+    IMAGE_CLAMPS_REFERENCE = 16, /* A depth comparison takes its reference into 0 to 1. */
+    /* The view has the first 2, 3 or 4 channels in reverse; this field holds that less one. */
+    IMAGE_REVERSED_SHIFT = 5,
+    IMAGE_TRAIT_BITS = 7,
 };
 
 enum {
@@ -75,7 +97,7 @@ enum {
 };
 
 uint32_t image_format_traits(uint32_t format);
-uint32_t image_traits(uint32_t word1, uint32_t word3);
+uint32_t image_traits(uint32_t word1);
 bool image_descriptor_is_valid(const uint32_t *words);
 
 /* The order in which the formats of one layout are numbered. */
@@ -89,6 +111,31 @@ typedef enum format_numeric {
     FORMAT_FLOAT,
     FORMAT_NUMERIC_COUNT,
 } format_numeric;
+
+enum format_number {
+    FORMAT_8_UINT = 5,
+    FORMAT_16_UINT = 11,
+    FORMAT_32_UINT = 20,
+    FORMAT_32_32_UINT = 62,
+    FORMAT_32_32_32_UINT = 72,
+    FORMAT_32_32_32_32_UINT = 75,
+    FORMAT_8_SRGB = 128,
+    FORMAT_8_8_SRGB = 129,
+    FORMAT_5_6_5_UNORM = 133,
+    FORMAT_1_5_5_5_UNORM = 134,
+    FORMAT_5_5_5_1_UNORM = 135,
+    FORMAT_4_4_4_4_UNORM = 136,
+    FORMAT_4_4_UNORM = 137,
+    FORMAT_32_FLOAT_CLAMP = 140,
+    FORMAT_8_24_UNORM = 141,
+    FORMAT_8_24_UINT = 142,
+    FORMAT_24_8_UINT = 144,
+    FORMAT_X24_8_32_UINT = 145,
+    FORMAT_GB_GR_UINT = 149,
+    FORMAT_BG_RG_UINT = 153,
+    FORMAT_FIRST_FMASK = 156,
+    FORMAT_LAST_FMASK = 168,
+};
 
 typedef struct format_layout {
     uint8_t first;   /* Its first format. */

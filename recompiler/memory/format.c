@@ -1,10 +1,35 @@
 /* Converting between the bits of a buffer element and its components. */
-#include "recompiler/memory/lower.h"
+#include "recompiler/memory/format.h"
 
 /* Floats of 16, 11 and 10 bits share an exponent, which ends below this bit of a half. */
 enum {
     HALF_MAGNITUDE_BITS = 15
 };
+
+void descriptor_write(ir_program *p, ir_value *words, descriptor_field field, ir_value value) {
+    uint32_t mask = ((1U << field.count) - 1) << field.offset;
+    ir_value kept = ir_opk(p, IR_AND, words[field.word], ~mask);
+    words[field.word] = ir_or(p, kept, ir_opk(p, IR_SHL, value, field.offset));
+}
+
+ir_value image_size(ir_program *p, const ir_value *words, uint32_t axis, ir_value level) {
+    ir_value last = descriptor_read(p, words,
+                                    axis == 0   ? IMAGE_WIDTH_HIGH
+                                    : axis == 1 ? IMAGE_HEIGHT
+                                                : IMAGE_DEPTH);
+    if (axis == 0) {
+        last = ir_opk(p, IR_SHL, last, IMAGE_WIDTH_LOW.count);
+        last = ir_or(p, last, descriptor_read(p, words, IMAGE_WIDTH_LOW));
+    }
+    level = ir_add(p, descriptor_read(p, words, IMAGE_BASE_LEVEL), level);
+    return ir_opk(p, IR_UMAX, ir_op2(p, IR_SHR, ir_opk(p, IR_ADD, last, 1), level), 1);
+}
+
+ir_value image_exists(ir_program *p, const ir_value *words) {
+    ir_value no_type = ir_opk(p, IR_ULT, descriptor_read(p, words, IMAGE_TYPE), IMAGE_TYPE_FIRST);
+    ir_value no_format = ir_opk(p, IR_EQ, descriptor_read(p, words, IMAGE_FORMAT), 0);
+    return ir_not(p, ir_or(p, no_type, no_format));
+}
 
 static ir_value pick(ir_program *p, ir_value condition, uint32_t constant, ir_value otherwise) {
     return ir_select(p, condition, ir_u32(p, constant), otherwise);
@@ -39,7 +64,7 @@ static ir_value channel_start(ir_program *p, format f, uint32_t channel) {
 }
 
 static ir_value signed_maximum(ir_program *p, ir_value width) {
-    return ir_opk(p, IR_SHR, lower_low_mask(p, width), 1);
+    return ir_opk(p, IR_SHR, low_mask(p, width), 1);
 }
 
 static ir_value small_float_shift(ir_program *p, ir_value width) {
@@ -55,12 +80,13 @@ static ir_value from_bits(ir_program *p, format_numeric numeric, ir_value word, 
         return bits;
     if (numeric == FORMAT_FLOAT) {
         ir_value half = ir_op2(p, IR_SHL, bits, small_float_shift(p, width));
-        return ir_select(p, ir_opk(p, IR_EQ, width, 32), bits, ir_op1_imm(p, IR_UNPACK_HALF, half, 0));
+        return ir_select(p, ir_opk(p, IR_EQ, width, 32), bits,
+                         ir_op1_imm(p, IR_UNPACK_HALF, half, 0));
     }
     ir_value number = ir_op1(p, is_signed ? IR_S_TO_F32 : IR_U_TO_F32, bits);
     if (numeric == FORMAT_USCALED || numeric == FORMAT_SSCALED)
         return number;
-    ir_value one = is_signed ? signed_maximum(p, width) : lower_low_mask(p, width);
+    ir_value one = is_signed ? signed_maximum(p, width) : low_mask(p, width);
     number = ir_op2(p, IR_FDIV, number, ir_op1(p, IR_U_TO_F32, one));
     return is_signed ? ir_op2(p, IR_FMAX, number, ir_f32(p, -1.0F)) : number;
 }
@@ -78,7 +104,7 @@ static ir_value clamp_integer(ir_program *p, ir_value value, ir_value width, boo
     if (ir_equals(p, width, 32))
         return value;
     if (!is_signed)
-        return ir_op2(p, IR_UMIN, value, lower_low_mask(p, width));
+        return ir_op2(p, IR_UMIN, value, low_mask(p, width));
     ir_value most = signed_maximum(p, width);
     return ir_op2(p, IR_SMAX, ir_op2(p, IR_SMIN, value, most), ir_not(p, most));
 }
@@ -91,7 +117,7 @@ static ir_value to_bits(ir_program *p, format_numeric numeric, ir_value value, i
     if (numeric == FORMAT_UINT || numeric == FORMAT_SINT)
         return clamp_integer(p, value, width, is_signed);
     ir_value zero = ir_u32(p, 0);
-    ir_value most = is_signed ? signed_maximum(p, width) : lower_low_mask(p, width);
+    ir_value most = is_signed ? signed_maximum(p, width) : low_mask(p, width);
     ir_value high = ir_op1(p, IR_U_TO_F32, most);
     ir_value low = zero;
     if (is_signed)
@@ -133,7 +159,7 @@ void format_pack(ir_program *p, format f, const ir_value *channels, ir_value *wo
             if (!ir_equals(p, applies, 0))
                 bits = ir_select(p, applies, to_bits(p, numeric, channels[i], width), bits);
         }
-        bits = ir_op2(p, IR_SHL, ir_and(p, bits, lower_low_mask(p, width)), start);
+        bits = ir_op2(p, IR_SHL, ir_and(p, bits, low_mask(p, width)), start);
         for (uint32_t word = 0; word <= i; word++) {
             ir_value here = ir_opk(p, IR_EQ, ir_opk(p, IR_SHR, start, 5), word);
             words[word] = ir_or(p, words[word], ir_select(p, here, bits, zero));

@@ -137,11 +137,12 @@ void lift_transfer(lifter *l, const guest_address *at, transfer how) {
 
 atomic_operation lift_atomic_operation(uint32_t index) {
     static const uint8_t operations[] = {
-        ATOMIC_SWAP, ATOMIC_COMPARE_SWAP, ATOMIC_ADD,       ATOMIC_SUB,
-        ATOMIC_SUB,  ATOMIC_SMIN,         ATOMIC_UMIN,      ATOMIC_SMAX,
-        ATOMIC_UMAX, ATOMIC_AND,          ATOMIC_OR,        ATOMIC_XOR,
-        ATOMIC_INCREMENT, ATOMIC_DECREMENT, ATOMIC_FLOAT_COMPARE_SWAP, ATOMIC_FMIN,
-        ATOMIC_FMAX,
+        ATOMIC_SWAP,      ATOMIC_COMPARE_SWAP, ATOMIC_ADD,
+        ATOMIC_SUB,       ATOMIC_SUB,          ATOMIC_SMIN,
+        ATOMIC_UMIN,      ATOMIC_SMAX,         ATOMIC_UMAX,
+        ATOMIC_AND,       ATOMIC_OR,           ATOMIC_XOR,
+        ATOMIC_INCREMENT, ATOMIC_DECREMENT,    ATOMIC_FLOAT_COMPARE_SWAP,
+        ATOMIC_FMIN,      ATOMIC_FMAX,
     };
     return (atomic_operation)operations[index];
 }
@@ -169,14 +170,15 @@ static void scalar_address(lifter *l, access *a, ir_value *args) {
     bool scratch = l->info->number < SCALAR_FIRST_ATOMIC && l->info->number % 8 >= 5;
     ir_value words[4];
     lift_read_words(l, fields->base, buffer ? 4 : 2, words);
-    ir_value high = buffer ? descriptor_get(p, words, BUFFER_BASE_HIGH) : words[1];
+    ir_value high = buffer ? descriptor_read(p, words, BUFFER_BASE_HIGH) : words[1];
     args[0] = ir_op2(p, IR_PACK, ir_opk(p, IR_AND, words[0], ~3U), high);
-    args[1] = ir_opk(p, IR_MUL, read_optional(l, fields->soffset), scratch ? SCALAR_SCRATCH_UNIT : 1);
+    args[1] =
+        ir_opk(p, IR_MUL, read_optional(l, fields->soffset), scratch ? SCALAR_SCRATCH_UNIT : 1);
     args[1] = ir_opk(p, IR_AND, args[1], ~3U);
     args[2] = ir_u32(p, UINT32_MAX);
     a->offset = fields->offset & ~3;
     if (buffer) {
-        ir_value stride = ir_opk(p, IR_UMAX, descriptor_get(p, words, BUFFER_STRIDE), 1);
+        ir_value stride = ir_opk(p, IR_UMAX, descriptor_read(p, words, BUFFER_STRIDE), 1);
         args[1] = ir_opk(p, IR_ADD, args[1], (uint32_t)a->offset);
         args[2] = ir_op2(p, IR_MUL, words[BUFFER_RECORDS], stride);
         a->offset = 0;
@@ -351,7 +353,8 @@ static void lift_buffer(lifter *l) {
     guest_address at = vector_address(l, SPACE_BUFFER);
     lift_read_words(l, fields->base, 4, at.parts);
     at.parts[BUFFER_INDEX] = read_optional(l, fields->idxen ? fields->address : ISA_NO_OPERAND);
-    ir_value offset = read_optional(l, fields->offen ? fields->address + fields->idxen : ISA_NO_OPERAND);
+    ir_value offset =
+        read_optional(l, fields->offen ? fields->address + fields->idxen : ISA_NO_OPERAND);
     at.parts[BUFFER_OFFSET] = ir_opk(p, IR_ADD, offset, (uint32_t)fields->offset);
     at.parts[BUFFER_SCALAR_OFFSET] = read_optional(l, fields->soffset);
 

@@ -3,7 +3,7 @@
 #define AGATE_MEMORY_LIFT_H
 
 #include "recompiler/memory/access.h"
-#include "recompiler/memory/descriptors.h"
+#include "recompiler/memory/format.h"
 #include "recompiler/memory/memory.h"
 
 typedef struct guest_address {
@@ -42,13 +42,11 @@ void lift_read_components(lifter *l, unsigned operand, uint32_t count, bool d16,
 /* The atomic that is number `index` in the order that MUBUF, FLAT and MIMG share. */
 atomic_operation lift_atomic_operation(uint32_t index);
 
+/* The register that holds word `index` of an image instruction's address. */
+unsigned lift_image_address(lifter *l, uint32_t index);
+
 void lift_data_share(lifter *l);
 void lift_image(lifter *l);
 void lift_ray_intersection(lifter *l);
-
-static inline ir_value descriptor_get(ir_program *p, const ir_value *words,
-                                      descriptor_field field) {
-    return ir_bits(p, words[field.word], field.offset, field.count);
-}
 
 #endif

@@ -116,16 +116,26 @@ static void lift_by_lane(lifter *l) {
 
 static atomic_operation operation_of(const lifter *l) {
     static const uint8_t operations[] = {
-        ATOMIC_ADD,          ATOMIC_SUB,
-        ATOMIC_REVERSE_SUB,  ATOMIC_INCREMENT,
-        ATOMIC_DECREMENT,    ATOMIC_SMIN,
-        ATOMIC_SMAX,         ATOMIC_UMIN,
-        ATOMIC_UMAX,         ATOMIC_AND,
-        ATOMIC_OR,           ATOMIC_XOR,
-        ATOMIC_MASK_OR,      [DS_EXCHANGE] = ATOMIC_SWAP,
-        [16] = ATOMIC_COMPARE_SWAP, ATOMIC_FLOAT_COMPARE_SWAP,
-        ATOMIC_FMIN,         ATOMIC_FMAX,
-        ATOMIC_WRAP,         ATOMIC_FADD,
+        ATOMIC_ADD,
+        ATOMIC_SUB,
+        ATOMIC_REVERSE_SUB,
+        ATOMIC_INCREMENT,
+        ATOMIC_DECREMENT,
+        ATOMIC_SMIN,
+        ATOMIC_SMAX,
+        ATOMIC_UMIN,
+        ATOMIC_UMAX,
+        ATOMIC_AND,
+        ATOMIC_OR,
+        ATOMIC_XOR,
+        ATOMIC_MASK_OR,
+        [DS_EXCHANGE] = ATOMIC_SWAP,
+        [16] = ATOMIC_COMPARE_SWAP,
+        ATOMIC_FLOAT_COMPARE_SWAP,
+        ATOMIC_FMIN,
+        ATOMIC_FMAX,
+        ATOMIC_WRAP,
+        ATOMIC_FADD,
     };
     return (atomic_operation)operations[l->info->number & DS_OPERATION];
 }

@@ -73,6 +73,12 @@ ir_value lower_word(lowering *m, ir_value old, ir_value mapped) {
     return slot ? slot : mapped;
 }
 
+term lower_field_term(lowering *m, const ir_value *old, descriptor_field field) {
+    predictor *pr = &m->predictor;
+    return term_opk(pr, IR_AND, term_opk(pr, IR_SHR, term_of(pr, old[field.word]), field.offset),
+                    (1U << field.count) - 1);
+}
+
 ir_value lower_field(lowering *m, const ir_value *old, const ir_value *words,
                      descriptor_field field) {
     uint64_t mask = ((UINT64_C(1) << field.count) - 1) << field.offset;
@@ -176,7 +182,8 @@ static result lower_scalar_buffer(lowering *m, const request *q) {
         return place_perform(m, q, window_place(m, q, &w, q->address[1]), ir_bool(p, true));
     }
     uint64_t bits;
-    bool whole = size > 4 && w.alignment >= size && predict_bits(pr, bound, size - 1, &bits) && !bits;
+    bool whole =
+        size > 4 && w.alignment >= size && predict_bits(pr, bound, size - 1, &bits) && !bits;
     request piece = *q;
     piece.access.size = (uint8_t)(whole ? size : 4);
     w.alignment = w.least = piece.access.size;
@@ -274,7 +281,8 @@ static result lower_gds(lowering *m, const request *q) {
     at.offset = ir_add(p, q->address[0], start);
     ir_value inside = ir_op2(p, IR_ULT, q->address[0], ir_bits(p, q->address[1], 0, 16));
     m->compilation->shader->info.writes_memory |= q->op != IR_LOAD;
-    return place_perform(m, q, at, ir_and(p, inside, fits(m, at.offset, q->access.size, GDS_BYTES)));
+    return place_perform(m, q, at,
+                         ir_and(p, inside, fits(m, at.offset, q->access.size, GDS_BYTES)));
 }
 
 /* An aperture that the shader has no memory in counts as global memory, where it faults. */

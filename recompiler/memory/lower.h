@@ -4,7 +4,7 @@
 
 #include "recompiler/memory/access.h"
 #include "recompiler/memory/alignment.h"
-#include "recompiler/memory/descriptors.h"
+#include "recompiler/memory/format.h"
 #include "recompiler/memory/memory.h"
 
 enum {
@@ -17,12 +17,16 @@ typedef struct lowering {
     ir_program *to;
     predictor predictor;
     alignments alignments;
-    unsigned uses;   /* The memory_use bits of the whole shader. */
-    bool coherent;   /* Some access is meant to be seen by other work groups while they run. */
-    bool spills_lds; /* LDS lives in a buffer. */
-    map written_images;
-    uint32_t block;      /* The last one that held an LDS access or a barrier. */
-    uint8_t *unfenced;   /* For each block up to that: the LDS uses since the last fence. */
+    unsigned uses;      /* The memory_use bits of the whole shader. */
+    bool coherent;      /* Some access is meant to be seen by other work groups while they run. */
+    bool spills_lds;    /* LDS lives in a buffer. */
+    map written_images; /* The terms of their first words. */
+    uint32_t trait_rows[IMAGE_TRAIT_BITS][IMAGE_TRAIT_FORMATS / 32];
+    bool has_trait_rows;
+    bool writes_images;
+    bool writes_unknown_image;
+    uint32_t block;    /* The last one that held an LDS access or a barrier. */
+    uint8_t *unfenced; /* For each block up to that: the LDS uses since the last fence. */
 } lowering;
 
 /* One guest access. */
@@ -56,9 +60,6 @@ typedef struct place {
 /* Where `valid` is false, it does nothing and gives zero. */
 result place_perform(lowering *m, const request *q, place at, ir_value valid);
 
-/* The low `count` bits of a word are ones; `count` is 0 to 32. */
-ir_value lower_low_mask(ir_program *p, ir_value count);
-
 /* ---- Windows: guest memory from a base on (lower.c) ---- */
 
 typedef struct window {
@@ -82,6 +83,8 @@ result lower_choose(lowering *m, ir_value condition, result a, result b);
 /* A uniform word, taken from the block if the prediction has read it from memory anyway. */
 ir_value lower_word(lowering *m, ir_value old, ir_value mapped);
 
+term lower_field_term(lowering *m, const ir_value *old, descriptor_field field);
+
 /* A descriptor's field, as a constant if the module can be specialised on it. */
 ir_value lower_field(lowering *m, const ir_value *old, const ir_value *words,
                      descriptor_field field);
@@ -89,32 +92,9 @@ ir_value lower_field(lowering *m, const ir_value *old, const ir_value *words,
 /* The alignment in bytes that would let the access be made in the fewest pieces. */
 uint32_t lower_best_alignment(access a);
 
-/* ---- Buffers (buffer.c), formats (format.c) and images (image.c) ---- */
+/* ---- Buffers (buffer.c) and images (image.c) ---- */
 
 result lower_buffer(lowering *m, const request *q);
-
-/* A format and a V#'s or T#'s DST_SEL fields. Any of these may be a constant. */
-typedef struct format {
-    ir_value widths; /* As in format_layout. */
-    ir_value numeric;
-    ir_value bytes;
-} format;
-
-format format_decode(ir_program *p, ir_value number);
-
-/* Between an element's words and its four channels. */
-void format_unpack(ir_program *p, format f, const ir_value *words, ir_value *channels);
-void format_pack(ir_program *p, format f, const ir_value *channels, ir_value *words);
-
-/* Between channels and the components that DST_SEL makes of them. */
-ir_value format_select(ir_program *p, ir_value selectors, uint32_t component,
-                       const ir_value *channels, ir_value is_integer);
-ir_value format_unselect(ir_program *p, ir_value selectors, uint32_t channel,
-                         const ir_value *components, uint32_t count);
-
-/* Between a component and its 16-bit form. `numeric` is an agate_numeric. */
-ir_value format_narrow(ir_program *p, ir_value numeric, ir_value component);
-ir_value format_widen(ir_program *p, ir_value numeric, ir_value half);
 
 void lower_note_image_write(lowering *m, const ir_instruction *v);
 ir_value lower_image(lowering *m, const ir_instruction *old, const ir_value *args);

@@ -25,10 +25,6 @@ typedef struct argument_list {
     uint32_t count;
 } argument_list;
 
-ir_value lower_low_mask(ir_program *p, ir_value count) {
-    return ir_op3(p, IR_UBFE, ir_u32(p, UINT32_MAX), ir_u32(p, 0), count);
-}
-
 /* ---- Translation ---- */
 
 static ir_value load_table(ir_program *p, ir_type type, ir_value index) {
@@ -145,7 +141,8 @@ static result load(const span *s, uint32_t size) {
         r.words[0] = ir_op2(p, IR_SHR, low, shift);
         for (uint32_t i = 0; size > s->alignment && i < count; i++) {
             ir_value high = load_unit(s, i + 1 < count ? ir_u32(p, 4 * i + 4) : s->last, 1);
-            r.words[i] = ir_or(p, ir_op2(p, IR_SHR, low, shift), shift_back(p, IR_SHL, high, shift));
+            r.words[i] =
+                ir_or(p, ir_op2(p, IR_SHR, low, shift), shift_back(p, IR_SHL, high, shift));
             low = high;
         }
     }
@@ -190,7 +187,7 @@ static void store_unaligned(const span *s, const ir_value *words, uint32_t size)
     ir_value shift = s->alignment >= 4 ? zero : bit_position(s);
     ir_value mask = ir_u32(p, UINT32_MAX);
     if (count == 1)
-        mask = lower_low_mask(p, ir_opk(p, IR_SHL, ir_opk(p, IR_ADD, s->last, 1), 3));
+        mask = low_mask(p, ir_opk(p, IR_SHL, ir_opk(p, IR_ADD, s->last, 1), 3));
     argument_list merges = {{s->predicate}, 1};
     if (ir_equals(p, mask, UINT32_MAX)) {
         ir_value aligned = ir_opk(p, IR_EQ, shift, 0);

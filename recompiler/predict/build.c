@@ -129,8 +129,8 @@ static uint32_t slot_words(const agate_resource *resource) {
 static uint32_t add_item(predictor *pr, const agate_resource *use, const choice *c, bool slotted) {
     struct memory_state *state = pr->state;
     uint32_t kind = agate_descriptor_key(use);
-    uint64_t key = XXH3_64bits_withSeed(c->terms, sizeof c->terms,
-                                        map_pair(kind << 1 | slotted, c->entries));
+    uint64_t key =
+        XXH3_64bits_withSeed(c->terms, sizeof c->terms, map_pair(kind << 1 | slotted, c->entries));
     uint32_t number = map_get(&state->item_numbers, key);
     if (number) {
         agate_resource *resource = &state->items.items[number - 1].item.resource;
@@ -222,10 +222,12 @@ void predict_range(predictor *pr, term address, term size, bool write) {
 
 ir_value predict_descriptor(predictor *pr, ir_program *to, const agate_resource *use,
                             const term *words, uint32_t count) {
-    ir_value index = add_slot(pr, to, use, words, count);
-    if (!index)
-        add_choices(pr, *use, words, count);
-    return index;
+    return add_slot(pr, to, use, words, count);
+}
+
+void predict_table_entries(predictor *pr, const agate_resource *use, const term *words,
+                           uint32_t count) {
+    add_choices(pr, *use, words, count);
 }
 
 /* ---- The finished program ---- */

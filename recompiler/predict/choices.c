@@ -14,7 +14,7 @@ enum {
 /* Replaces `unknown`, and the unknowns that are decided together with it. */
 typedef struct substitution {
     ir_value unknown; /* IR_NONE stands for PREDICT_INDEX. */
-    uint32_t arm;     /* The argument of a phi or select to take, unless there is a `replacement`. */
+    uint32_t arm; /* The argument of a phi or select to take, unless there is a `replacement`. */
     term replacement;
 } substitution;
 

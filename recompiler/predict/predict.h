@@ -135,9 +135,13 @@ ir_value predict_range_address(predictor *pr, ir_program *to, term address, term
 /* Declares a range that is reached through the page table. */
 void predict_range(predictor *pr, term address, term size, bool write);
 
-/* The descriptor's index in the heap. Without one, its choices go into the descriptor table. */
+/* The descriptor's index in the heap. */
 ir_value predict_descriptor(predictor *pr, ir_program *to, const agate_resource *use,
                             const term *words, uint32_t count);
+
+/* Puts what the descriptor can be into the descriptor table. */
+void predict_table_entries(predictor *pr, const agate_resource *use, const term *words,
+                           uint32_t count);
 
 /* Gives the slots their places in `p`, and the shader its `prediction` and `block_bytes`. */
 void predict_finish(ir_program *p);

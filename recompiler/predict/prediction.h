@@ -17,7 +17,7 @@ enum prediction_op {
     PREDICT_READ,
     PREDICT_NEXT_WORD,    /* The read. imm: which word. */
     PREDICT_INDEX,        /* The entry of a table that is being visited. */
-    PREDICT_IMAGE_TRAITS, /* Words 1 and 3 of a T#: see image_traits. */
+    PREDICT_IMAGE_TRAITS, /* Word 1 of a T#: see image_traits. */
     PREDICT_UNKNOWN,      /* Only while recompiling. imm: the IR value. */
 };
 
@@ -37,6 +37,9 @@ typedef struct prediction_guard {
     uint64_t bits;
     uint64_t least;
 } prediction_guard;
+
+/* As the `numeric` of an item's resource: whatever the descriptor's format has. */
+#define PREDICT_FORMAT_NUMERIC ((agate_numeric)(AGATE_NUMERIC_SINT + 1))
 
 typedef struct prediction_item {
     agate_resource resource; /* All but what the steps give. A range's `size` is its least. */

@@ -30,7 +30,7 @@ uint64_t prediction_evaluate(const prediction_step *step, const uint64_t *args,
     if (step->op == PREDICT_USER_DATA)
         result = guest->user_data[step->imm];
     else if (step->op == PREDICT_IMAGE_TRAITS)
-        result = image_traits((uint32_t)args[0], (uint32_t)args[1]);
+        result = image_traits((uint32_t)args[0]);
     else if (step->op != IR_CONST)
         ir_evaluate((ir_op)step->op, (ir_type)step->type, args, &result);
     return result;
@@ -61,6 +61,8 @@ static agate_resource make_resource(const run *r, const prediction_item *item) {
     if (resource.kind != AGATE_RESOURCE_RANGE) {
         for (uint32_t i = 0; i < item->step_count; i++)
             resource.words[i] = (uint32_t)r->results[item->steps[i]];
+        if (resource.numeric == PREDICT_FORMAT_NUMERIC)
+            resource.numeric = image_traits(resource.words[1]) & IMAGE_NUMERIC_MASK;
         return resource;
     }
     resource.address = prediction_address(r->results[item->steps[0]]);

@@ -64,6 +64,7 @@ static uint32_t argument_count(unsigned op) {
     case PREDICT_USER_DATA:
     case PREDICT_INDEX: return 0;
     case PREDICT_NEXT_WORD:
+    case PREDICT_IMAGE_TRAITS:
     case IR_NOT:
     case IR_BIT_COUNT:
     case IR_BIT_REVERSE:

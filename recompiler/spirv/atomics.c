@@ -97,7 +97,8 @@ uint32_t emit_atomic(emitter *e, atomic_operation operation, uint32_t pointer, S
     uint32_t reach = spirv_u32(m, scope);
     uint32_t relaxed = spirv_u32(m, SpvMemorySemanticsMaskNone);
     if (operation < ATOMIC_COMPARE_SWAP)
-        return SPIRV_VALUE(m, (SpvOp)instructions[operation], type, pointer, reach, relaxed, data[0]);
+        return SPIRV_VALUE(m, (SpvOp)instructions[operation], type, pointer, reach, relaxed,
+                           data[0]);
     if (operation == ATOMIC_COMPARE_SWAP)
         return SPIRV_VALUE(m, SpvOpAtomicCompareExchange, type, pointer, reach, relaxed, relaxed,
                            data[0], data[1]);

@@ -23,20 +23,21 @@ typedef struct device_array {
 
 typedef struct memory_emitter {
     uint32_t array_pointers[ELEMENT_COUNT][SHARING_COUNT];
-    map array_numbers; /* From a base value and a pointer type to its place in `arrays`, plus one. */
+    map array_numbers; /* From a base value and a pointer type to its place in `arrays`, plus one.
+                        */
     ARENA_LIST(device_array) arrays;
     uint32_t shared_variable;
     uint32_t private_variable;
     uint32_t fault_site; /* Variables, if the program notes faults. */
     uint32_t fault_address;
     map heaps; /* From the type of a descriptor to the variable of its array. */
-    uint32_t sampler_heap;
 } memory_emitter;
 
 /* Reads an element of the device memory at `address`, an id, that no shader changes. */
 uint32_t emit_table_load(emitter *e, uint32_t address, element kind, uint32_t index);
 
-/* Returns what `pointer` pointed at. `data` holds the operands, ids of `type`, whose width is `bits`. */
+/* Returns what `pointer` pointed at. `data` holds the operands, ids of `type`, whose width is
+ * `bits`. */
 uint32_t emit_atomic(emitter *e, atomic_operation operation, uint32_t pointer, SpvScope scope,
                      uint32_t type, uint32_t bits, const uint32_t data[2]);
 

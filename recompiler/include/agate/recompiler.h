@@ -290,7 +290,9 @@ typedef struct agate_resource {
     uint32_t slot;
     uint64_t address; /* Of a range. It may reach past what is mapped, unless it has a slot. */
     uint64_t size;
-    uint32_t words[8]; /* Of an image or sampler. */
+    /* Of an image or sampler. For the sake of its border colour, a sampler with a slot has a fifth:
+     * its image's BC_SWIZZLE, and from bit 8 that image's FORMAT. */
+    uint32_t words[8];
 } agate_resource;
 
 /* How an image or sampler is used, as one word that is never zero. */
