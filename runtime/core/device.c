@@ -35,8 +35,10 @@ void device_log(agate_device *device, agate_log_level level, const char *format,
     free(message);
 }
 
-void device_note_validation_error(agate_device *device, const char *id, const char *message) {
-    device_log(device, AGATE_LOG_ERROR, "validation: %s: %s", id, message);
+void device_note_validation_error(agate_device *device, const char *id, const char *label,
+                                  const char *message) {
+    device_log(device, AGATE_LOG_ERROR, "validation: %s%s%s: %s", id, label ? " in " : "",
+               label ? label : "", message);
     pthread_mutex_lock(&device->failure_lock);
     if (device->validation_error.status == AGATE_OK)
         agate_fail(&device->validation_error, AGATE_WRONG_RESULT, "validation reported %s", id);

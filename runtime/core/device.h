@@ -54,8 +54,9 @@ void device_log(agate_device *device, agate_log_level level, const char *format,
 bool device_fail(agate_device *device, agate_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Work goes on, but the device's status becomes AGATE_WRONG_RESULT. */
-void device_note_validation_error(agate_device *device, const char *id, const char *message);
+/* Work goes on, but the device's status becomes AGATE_WRONG_RESULT. `label` may be NULL. */
+void device_note_validation_error(agate_device *device, const char *id, const char *label,
+                                  const char *message);
 
 static inline bool device_failed(const agate_device *device) {
     return atomic_load(&device->failed);

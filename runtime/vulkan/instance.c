@@ -51,8 +51,10 @@ static VKAPI_ATTR VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlag
     if (!(types & VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT))
         return VK_FALSE;
     const char *id = data->pMessageIdName ? data->pMessageIdName : "";
+    /* Ours do not nest. */
+    const char *label = data->cmdBufLabelCount ? data->pCmdBufLabels[0].pLabelName : NULL;
     if (severity & VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT)
-        device_note_validation_error(device, id, data->pMessage);
+        device_note_validation_error(device, id, label, data->pMessage);
     else if (device->vk.device) /* Until then the layer only comments on its own settings. */
         device_log(device, AGATE_LOG_WARNING, "validation: %s: %s", id, data->pMessage);
     return VK_FALSE;
