@@ -155,7 +155,8 @@ void plane_start_tracking(struct plane *plane) {
         .size = surface_size(&plane->surface, plane->image->slices),
     };
     plane->claim = (struct memory_claim){
-        .eager = plane->surface.shape.swizzle_mode == SWIZZLE_LINEAR,
+        /* The CPU is likely to read a linear image, and one with small blocks shares its pages. */
+        .eager = plane->surface.swizzle.log2_block_bytes < AGATE_PAGE_SHIFT,
         .write_back = give_up_claim,
         .context = plane,
     };

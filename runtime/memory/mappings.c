@@ -66,6 +66,23 @@ bool memory_contiguous(agate_device *device, uint64_t address, uint64_t size, bo
            memory_locate(device, address, size, &range);
 }
 
+bool next_alias(const struct guest_memory *memory, struct span span, size_t *index,
+                struct span *alias) {
+    struct chunk *chunk = span.chunk;
+    while (*index < memory->mappings.count) {
+        const struct mapping *mapping = &memory->mappings.items[(*index)++];
+        const agate_mapping *range = &mapping->range;
+        uint64_t from = max_u64(chunk->offset + span.offset, range->offset);
+        uint64_t to = min_u64(chunk->offset + span.offset + span.size, range->offset + range->size);
+        if (range->memory == chunk->memory && !range->gpu_address_only && from < to) {
+            *alias = (struct span){chunk, from - chunk->offset, to - from,
+                                   range->address + (from - range->offset), mapping};
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool insert(agate_device *device, size_t index, struct mapping mapping) {
     struct guest_memory *memory = device->memory;
     if (!ARRAY_RESERVE(device, memory->mappings))
@@ -93,7 +110,7 @@ static bool split_at(agate_device *device, uint64_t address, size_t *index) {
     return true;
 }
 
-static int protection(uint32_t access) {
+int cpu_protection(uint32_t access) {
     return (access & AGATE_CPU_READ ? PROT_READ : 0) | (access & AGATE_CPU_WRITE ? PROT_WRITE : 0) |
            (access & AGATE_CPU_EXECUTE ? PROT_EXEC : 0);
 }
@@ -169,6 +186,14 @@ static agate_status check_mapping(const agate_mapping *mapping, agate_error *err
     return check_range(mapping->address, mapping->size, error);
 }
 
+static agate_status keep_hidden(agate_device *device, uint64_t address, uint64_t size,
+                                agate_error *error) {
+    if (range_hide_again(device, address, size))
+        return AGATE_OK;
+    return agate_fail(error, AGATE_BAD_INPUT, "cannot protect the image at 0x%" PRIx64 ": %s",
+                      address, strerror(errno));
+}
+
 static agate_status map(agate_device *device, const agate_mapping *range, agate_error *error) {
     struct guest_memory *memory = device->memory;
     if (!chunks_prepare(device, range->memory, range->offset, range->size))
@@ -176,7 +201,7 @@ static agate_status map(agate_device *device, const agate_mapping *range, agate_
     quiesce(device, range->address, range->size);
     if (range->gpu_address_only)
         reserve_range(memory, range->address, range->size);
-    else if (mmap(pointer(range->address), range->size, protection(range->access),
+    else if (mmap(pointer(range->address), range->size, cpu_protection(range->access),
                   MAP_FIXED | MAP_SHARED, range->memory->fd, (off_t)range->offset) == MAP_FAILED)
         return agate_fail(error, AGATE_BAD_INPUT,
                           "cannot map 0x%" PRIx64 " bytes at 0x%" PRIx64 " in this process: %s",
@@ -189,7 +214,7 @@ static agate_status map(agate_device *device, const agate_mapping *range, agate_
         !page_table_invalidate(device, range->address, range->size, true))
         return agate_device_status(device, error);
     memory->wild_epoch = 0;
-    return AGATE_OK;
+    return keep_hidden(device, range->address, range->size, error);
 }
 
 agate_status agate_map(agate_device *device, const agate_mapping *mapping, agate_error *error) {
@@ -233,12 +258,12 @@ static agate_status protect(agate_device *device, uint64_t address, uint64_t siz
     for (size_t i = first; i < end; i++) {
         agate_mapping *range = &memory->mappings.items[i].range;
         if (!range->gpu_address_only &&
-            mprotect(pointer(range->address), range->size, protection(access)) != 0)
+            mprotect(pointer(range->address), range->size, cpu_protection(access)) != 0)
             return agate_fail(error, AGATE_BAD_INPUT, "cannot protect 0x%" PRIx64 ": %s",
                               range->address, strerror(errno));
         range->access = access;
     }
-    return AGATE_OK;
+    return keep_hidden(device, address, size, error);
 }
 
 agate_status agate_protect(agate_device *device, uint64_t address, uint64_t size, uint32_t access,

@@ -35,6 +35,7 @@ struct block {
     uint64_t written;
 
     uint64_t claimed; /* May hold stale bits while `claims` is not zero. */
+    uint64_t hidden;  /* The CPU faults on them. */
     uint32_t claims;
     bool listed;    /* In `dirty_blocks`. */
     uint64_t stamp; /* The greatest of its pages'. */
@@ -227,6 +228,14 @@ static inline struct pages only(const struct pages *pages, uint64_t mask) {
 /* Whether every byte is mapped with all of the `access` bits. */
 bool mappings_cover(struct guest_memory *memory, uint64_t address, uint64_t size, uint32_t access);
 
+/* The next part of the span's pages that this process has mapped, with its address there. `index`
+ * starts at zero. */
+bool next_alias(const struct guest_memory *memory, struct span span, size_t *index,
+                struct span *alias);
+
+/* PROT_ bits for agate_access bits. */
+int cpu_protection(uint32_t access);
+
 /* ---- chunks.c ---- */
 
 bool chunks_prepare(agate_device *device, agate_memory *memory, uint64_t offset, uint64_t size);
@@ -270,6 +279,7 @@ void pages_mark_dirty(agate_device *device, const struct pages *pages);
 
 /* Waits until the guest's bytes hold all that recorded work writes in the range. */
 bool range_fetch(agate_device *device, uint64_t address, uint64_t size);
+bool span_fetch(agate_device *device, struct span span);
 
 /* ---- uses.c ---- */
 
@@ -288,6 +298,14 @@ bool claims_settle_all(agate_device *device, bool eager_only);
 
 /* Those that reach into the addresses, even through a hole. */
 bool claims_settle_addresses(agate_device *device, uint64_t address, uint64_t size);
+
+/* ---- hiding.c ---- */
+
+/* Before a fence: makes the CPU fault on every claimed page, if the owner resolves faults. */
+bool claims_hide(agate_device *device);
+
+/* After the range was mapped or protected. False if the system refuses. */
+bool range_hide_again(agate_device *device, uint64_t address, uint64_t size);
 
 /* ---- page_table.c ---- */
 

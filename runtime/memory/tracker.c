@@ -88,19 +88,10 @@ static bool scan_alias(struct guest_memory *memory, struct span span) {
 
 static void scan_aliases(struct guest_memory *memory, struct chunk *chunk, uint64_t start,
                          uint64_t end) {
-    for (size_t i = 0; i < memory->mappings.count && chunk->memory->tracked; i++) {
-        const agate_mapping *range = &memory->mappings.items[i].range;
-        if (range->memory != chunk->memory || range->gpu_address_only)
-            continue;
-        uint64_t from = max_u64(chunk->offset + start, range->offset);
-        uint64_t to = min_u64(chunk->offset + end, range->offset + range->size);
-        struct span alias = {.chunk = chunk,
-                             .offset = from - chunk->offset,
-                             .size = to - from,
-                             .address = range->address + (from - range->offset)};
-        if (from < to && !scan_alias(memory, alias))
-            chunk->memory->tracked = false;
-    }
+    const struct span span = {.chunk = chunk, .offset = start, .size = end - start};
+    size_t index = 0;
+    for (struct span alias; chunk->memory->tracked && next_alias(memory, span, &index, &alias);)
+        chunk->memory->tracked = scan_alias(memory, alias);
 }
 
 /* Whole blocks are scanned, once in an epoch, and a run of them in one system call. */

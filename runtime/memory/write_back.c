@@ -114,7 +114,8 @@ static bool send_home(agate_device *device, const struct pages *wanted, bool *st
 
 bool memory_write_back(agate_device *device) {
     struct guest_memory *memory = device->memory;
-    if (!page_table_collect_stores(device) || !claims_settle_all(device, true))
+    if (!page_table_collect_stores(device) || !claims_settle_all(device, true) ||
+        !claims_hide(device))
         return false;
     bool started = false;
     for (size_t i = 0; i < memory->dirty_blocks.count; i++) {
@@ -132,22 +133,39 @@ bool memory_finish(agate_device *device) {
     return memory_write_back(device) && recorder_wait(device, device->recorder.serial);
 }
 
+/* What a fetch has to wait for. */
+struct fetch {
+    bool started;
+    bool must_wait;
+    uint64_t serial;
+};
+
+static bool request_span(agate_device *device, struct span span, struct fetch *fetch) {
+    for (struct pages pages; next_pages(&span, &pages);) {
+        if (!((pages.block->dirty | pages.block->returning) & pages.mask))
+            continue;
+        if (!send_home(device, &pages, &fetch->started))
+            return false;
+        fetch->must_wait = true;
+        fetch->serial = max_u64(fetch->serial, pages.block->return_serial);
+    }
+    return true;
+}
+
+bool span_fetch(agate_device *device, struct span span) {
+    struct fetch fetch = {0};
+    return page_table_collect_stores(device) && request_span(device, span, &fetch) &&
+           (!fetch.must_wait || recorder_wait(device, fetch.serial));
+}
+
 bool range_fetch(agate_device *device, uint64_t address, uint64_t size) {
     if (!page_table_collect_stores(device))
         return false;
-    bool started = false, must_wait = false;
-    uint64_t serial = 0;
+    struct fetch fetch = {0};
     struct span span;
     for (struct span_walk walk = walk_spans(device->memory, address, size);
-         next_span(&walk, &span);) {
-        for (struct pages pages; next_pages(&span, &pages);) {
-            if (!((pages.block->dirty | pages.block->returning) & pages.mask))
-                continue;
-            if (!send_home(device, &pages, &started))
-                return false;
-            must_wait = true;
-            serial = max_u64(serial, pages.block->return_serial);
-        }
-    }
-    return !must_wait || recorder_wait(device, serial);
+         next_span(&walk, &span);)
+        if (!request_span(device, span, &fetch))
+            return false;
+    return !fetch.must_wait || recorder_wait(device, fetch.serial);
 }

@@ -1,6 +1,6 @@
 agate_test(image_surface SOURCES test_surface.c LIBRARIES agate_objects)
 
-foreach(name tiler coherence clears formats)
+foreach(name tiler coherence clears formats faults)
     agate_test(image_${name} SOURCES test_${name}.c fixture.c LIBRARIES agate_objects)
 endforeach()
 

@@ -197,8 +197,10 @@ static int run(const cli_invocation *invocation, agate_error *error) {
     agate_status status = hle_prepare(error);
     if (!status && !chosen->headless)
         status = open_screen(&shown, hle_title_name(title), error);
+    agate_device_options device_options = invocation->device;
+    device_options.resolves_faults = true;
     if (!status)
-        status = agate_device_create(&invocation->device, &device, error);
+        status = agate_device_create(&device_options, &device, error);
     if (!status)
         status = play(invocation, title, device, &shown, error);
     else

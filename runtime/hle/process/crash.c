@@ -11,6 +11,11 @@
 #include "hle/loader/link.h"
 #include "process.h"
 
+enum {
+    PAGE_FAULT_WRITE = 2,
+    PAGE_FAULT_FETCH = 16,
+};
+
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
 
 /* By signal: the handlers that were there before ours, and those that were put in front. */
@@ -36,10 +41,6 @@ static void add_place(report *out, uint64_t address) {
 }
 
 static void add_cause(report *out, const siginfo_t *signal, const greg_t *registers) {
-    enum {
-        PAGE_FAULT_WRITE = 2,
-        PAGE_FAULT_FETCH = 16,
-    };
     greg_t code = registers[REG_ERR];
     if (signal->si_signo == SIGSEGV && signal->si_code == SI_KERNEL)
         add(out, "protection fault (a wild or misaligned address, or a trap instruction)");
@@ -88,10 +89,21 @@ static _Noreturn void report_crash(const siginfo_t *signal, const greg_t *regist
     process_fail(AGATE_GUEST_FAULT, "%s", out.text);
 }
 
+/* The pages of a tiled target fault until Agate has written the image back. */
+static bool was_an_image(const siginfo_t *signal, const greg_t *registers) {
+    greg_t code = registers[REG_ERR];
+    return signal->si_signo == SIGSEGV && signal->si_code == SEGV_ACCERR &&
+           !(code & PAGE_FAULT_FETCH) && process.device &&
+           agate_resolve_fault(process.device, to_address(signal->si_addr),
+                               code & PAGE_FAULT_WRITE);
+}
+
 /* Kept apart from its caller so that the compiler cannot read thread-local data before fs is
  * switched. */
 __attribute__((noinline)) static void handle_fault(int number, siginfo_t *signal, void *context) {
     ucontext_t *machine = context;
+    if (was_an_image(signal, machine->uc_mcontext.gregs))
+        return;
     if (!current_thread) {
         /* A fault of our own ends the program as it would have without us. */
         sigaction(number, &earlier[number], NULL);

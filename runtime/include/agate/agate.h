@@ -73,6 +73,7 @@ typedef struct agate_device_options {
     bool exact;      /* The hardware's bits for NaNs and denormals, at a cost in speed. */
     bool wide_lanes; /* Never narrow a wave to the subgroup. */
     bool no_workarounds;
+    bool resolves_faults;           /* The program calls agate_resolve_fault. */
     const char *skipped_workaround; /* The name of one to leave out. */
     bool debug_info;                /* Guest disassembly in every module; implied by validation. */
     bool trace;                     /* Log every packet. */
@@ -184,6 +185,13 @@ AGATE_API agate_status agate_read(agate_device *device, uint64_t address, void *
                                   agate_error *error);
 AGATE_API agate_status agate_write(agate_device *device, uint64_t address, const void *bytes,
                                    size_t size, agate_error *error);
+
+/* A tiled image that the GPU has drawn reaches guest memory only when its bytes are wanted. To read
+ * one through a pointer, set `resolves_faults`, which makes its pages inaccessible until then, and
+ * call this from the SIGSEGV handler, on a stack of 1 MiB or more. True means that the access can
+ * be repeated; false, that the fault is the program's own. System calls fail on such pages instead.
+ */
+AGATE_API bool agate_resolve_fault(agate_device *device, uint64_t address, bool write);
 
 /* ---- Queues ---- */
 
