@@ -11,7 +11,7 @@ static struct map_entry *probe(const struct map *map, uint64_t hash) {
     return &map->entries[index];
 }
 
-void *map_get(const struct map *map, uint64_t hash) {
+void *map_find(const struct map *map, uint64_t hash) {
     return map->capacity ? probe(map, hash)->value : NULL;
 }
 

@@ -15,7 +15,7 @@ struct map {
     size_t count;
 };
 
-void *map_get(const struct map *map, uint64_t hash);
+void *map_find(const struct map *map, uint64_t hash);
 
 /* Adds or replaces. `value` is not NULL. */
 bool map_put(agate_device *device, struct map *map, uint64_t hash, void *value);

@@ -149,7 +149,7 @@ static void *work(void *argument) {
         }
         const store_record *stored = self->coming.items[self->next_coming++];
         struct entry *entry =
-            map_get(&self->entries, stored->name) ? NULL : add_entry(self, stored->name);
+            map_find(&self->entries, stored->name) ? NULL : add_entry(self, stored->name);
         if (!entry)
             continue;
         entry->building = true;
@@ -218,7 +218,7 @@ VkPipeline pipelines_graphics(draw_context *context, const pipeline_state *state
     uint64_t key = XXH3_64bits(&recipe, RECIPE_BYTES);
 
     pthread_mutex_lock(&self->lock);
-    struct entry *entry = map_get(&self->entries, key);
+    struct entry *entry = map_find(&self->entries, key);
     uint64_t start = entry && entry->pipeline ? 0 : clock_nanoseconds();
     if (!entry)
         entry = add_entry(self, key);

@@ -80,7 +80,7 @@ void programs_destroy(draw_context *context) {
 program_site *programs_site(draw_context *context, const stage_setup *setup) {
     struct map *sites = &context->programs->sites;
     uint64_t key = XXH3_64bits_withSeed(&setup->state, sizeof setup->state, setup->code_address);
-    program_site *site = map_get(sites, key);
+    program_site *site = map_find(sites, key);
     if (site)
         return site;
     site = device_calloc(context->device, 1, sizeof *site);
@@ -99,7 +99,7 @@ const stage_setup *programs_setup(const program_site *site) {
 /* Takes the shader over. */
 static program *add_program(draw_context *context, uint64_t family, agate_shader *shader) {
     struct map *families = &context->programs->families;
-    program *others = map_get(families, family);
+    program *others = map_find(families, family);
     program *made = device_calloc(context->device, 1, sizeof *made);
     if (!made || !map_put(context->device, families, family, made)) {
         free(made);
@@ -205,7 +205,7 @@ static program *find_at_site(const struct request *request) {
 }
 
 static program *find_in_family(const struct request *request, uint64_t family) {
-    for (program *p = map_get(&request->context->programs->families, family); p; p = p->next)
+    for (program *p = map_find(&request->context->programs->families, family); p; p = p->next)
         if (code_matches(request, p) && predict(request, p))
             return p;
     for (program *p; (p = load_another(request->context, family));)
@@ -308,7 +308,7 @@ program *programs_record_reader(draw_context *context, const agate_shader_state 
                                                  .linkage = state->linkage},
                                        .host = device->vk.host};
     uint64_t key = XXH3_64bits(&options.state, sizeof options.state);
-    program *found = map_get(&context->programs->families, key);
+    program *found = map_find(&context->programs->families, key);
     if (found)
         return found;
     agate_shader *shader;
@@ -322,7 +322,7 @@ program *programs_record_reader(draw_context *context, const agate_shader_state 
 
 program *programs_bridge(draw_context *context, const agate_bridge_options *options) {
     uint64_t key = XXH3_64bits(options, sizeof *options);
-    program *found = map_get(&context->programs->families, key);
+    program *found = map_find(&context->programs->families, key);
     if (found || (found = load_another(context, key)))
         return found;
     agate_shader *shader;

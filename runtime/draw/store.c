@@ -145,7 +145,7 @@ static bool scan(struct store *store) {
 static bool index_records(struct store *store) {
     for (size_t i = 0; i < store->records.count; i++) {
         store_record *entry = &store->records.items[i];
-        entry->same_key = map_get(&store->keys, entry->key);
+        entry->same_key = map_find(&store->keys, entry->key);
         if (!map_put(store->device, &store->keys, entry->key, entry) ||
             !map_put(store->device, &store->names, entry->name, entry))
             return false;
@@ -210,11 +210,11 @@ void store_close(struct store *store) {
 }
 
 store_record *store_by_key(const struct store *store, uint64_t key) {
-    return store ? map_get(&store->keys, key) : NULL;
+    return store ? map_find(&store->keys, key) : NULL;
 }
 
 store_record *store_by_name(const struct store *store, uint64_t name) {
-    return store ? map_get(&store->names, name) : NULL;
+    return store ? map_find(&store->names, name) : NULL;
 }
 
 store_record *store_next(const struct store *store, store_record *previous) {
