@@ -133,7 +133,8 @@ agate_resource texture(uint64_t address, uint32_t side, uint32_t format, enum sw
     return (agate_resource){
         .kind = AGATE_RESOURCE_SAMPLED_IMAGE,
         .numeric = format_numeric(format_from_descriptor(format)),
-        .words = {address >> 8, format << 20 | (side - 1) << 30, (side - 1) >> 2 | (side - 1) << 14,
+        .words = {address >> 8, address >> 40 | format << 20 | (side - 1) << 30,
+                  (side - 1) >> 2 | (side - 1) << 14,
                   selects_in_order | (uint32_t)mode << 20 | type_2d << 28},
     };
 }

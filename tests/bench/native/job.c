@@ -175,6 +175,9 @@ static void repeat(const struct builder *b) {
         memory_barrier(b);
         vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, clock, 2 * i);
         work(b);
+        /* Lavapipe's timestamps do not wait for its rasteriser. */
+        vkCmdPipelineBarrier(b->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                             VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
         vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, clock, 2 * i + 1);
     }
     memory_barrier(b);
