@@ -103,13 +103,12 @@ void alignments_want(alignments *a, ir_value value, uint32_t bytes) {
 }
 
 static uint32_t assumed_zeros(alignments *a, ir_value value) {
-    uint64_t bits;
+    uint64_t bits = 0;
     if (!a->facts[value].wanted || ir_get(a->pr->ir, value)->varies)
         return 0;
     term t = term_of(a->pr, value);
     /* A guard that asks nothing makes sure that the program has room for the real one. */
-    bool known = term_is_exact(a->pr, t) && term_evaluate(a->pr, t, &bits) &&
-                 predict_guard(a->pr, t, 0, 0, 0);
+    bool known = predict_value(a->pr, t, &bits) && predict_guard(a->pr, t, 0, 0, 0);
     return known ? least(trailing_zeros(bits), MOST_ASSUMED_ZEROS) : 0;
 }
 

@@ -18,12 +18,12 @@ typedef struct buffer {
     window window;
 } buffer;
 
-static ir_value field(const buffer *b, descriptor_field which) {
-    return lower_field(b->m, b->q->old, b->q->address, which);
+static ir_value field(const buffer *b, descriptor_field which, uint32_t usual) {
+    return lower_field(b->m, b->q->old, b->q->address, which, usual);
 }
 
 static ir_value flag(const buffer *b, descriptor_field which) {
-    return ir_test_bit(b->m->to, field(b, which), 0);
+    return ir_test_bit(b->m->to, field(b, which, 0), 0);
 }
 
 static term argument_term(const buffer *b, uint32_t argument) {
@@ -46,10 +46,10 @@ static bool has_bounds(const buffer *b, enum buffer_bounds bounds) {
 static uint32_t field_alignment(const buffer *b, uint32_t word, uint32_t offset, uint32_t bytes) {
     predictor *pr = &b->m->predictor;
     term t = argument_term(b, word);
-    uint64_t bits;
+    uint64_t bits = 0;
     if (bytes == 1)
         return 1;
-    if (term_is_exact(pr, t) && term_evaluate(pr, t, &bits)) {
+    if (predict_value(pr, t, &bits)) {
         bytes = alignment_of(bits >> offset, bytes);
         return predict_guard(pr, t, (uint64_t)(bytes - 1) << offset, 0, 0) ? bytes : 1;
     }
@@ -119,7 +119,7 @@ static void open_buffer(buffer *b, bool size_is_known) {
     ir_program *p = m->to;
     const request *q = b->q;
     window *w = &b->window;
-    b->bounds = field(b, BUFFER_BOUNDS);
+    b->bounds = field(b, BUFFER_BOUNDS, is_indexed(b) ? BOUNDS_INDEX : BOUNDS_RAW);
     b->records = lower_word(m, q->old[BUFFER_RECORDS], q->address[BUFFER_RECORDS]);
     b->stride = ir_bits(p, lower_word(m, q->old[1], q->address[1]), BUFFER_STRIDE.offset,
                         BUFFER_STRIDE.count);
@@ -216,8 +216,10 @@ static result move_formatted(buffer *b) {
     bool typed = q->access.flags & ACCESS_TYPED;
     bool d16 = q->access.flags & ACCESS_D16;
     uint32_t count = q->access.size / 4U;
-    format f = format_decode(p, typed ? ir_u32(p, q->access.operation) : field(b, BUFFER_FORMAT));
-    ir_value selectors = typed ? ir_u32(p, SELECT_IDENTITY) : field(b, BUFFER_SELECTORS);
+    format f = format_decode(p, typed ? ir_u32(p, q->access.operation)
+                                      : field(b, BUFFER_FORMAT, FORMAT_32_32_32_32_FLOAT));
+    ir_value selectors =
+        typed ? ir_u32(p, SELECT_IDENTITY) : field(b, BUFFER_SELECTORS, SELECT_IDENTITY);
     ir_value numeric = ir_select(p, ir_opk(p, IR_EQ, f.numeric, FORMAT_SINT),
                                  ir_u32(p, AGATE_NUMERIC_SINT), ir_u32(p, AGATE_NUMERIC_FLOAT));
     numeric = ir_select(p, ir_opk(p, IR_EQ, f.numeric, FORMAT_UINT), ir_u32(p, AGATE_NUMERIC_UINT),
@@ -260,7 +262,7 @@ result lower_buffer(lowering *m, const request *q) {
     buffer b = {.m = m, .q = &part};
     b.swizzle = flag(&b, BUFFER_SWIZZLE);
     if (!ir_equals(p, b.swizzle, 0))
-        b.index_stride_log2 = ir_opk(p, IR_ADD, field(&b, BUFFER_INDEX_STRIDE), 3);
+        b.index_stride_log2 = ir_opk(p, IR_ADD, field(&b, BUFFER_INDEX_STRIDE, 0), 3);
     ir_value add_lane = flag(&b, BUFFER_ADD_TID);
     b.index = q->address[BUFFER_INDEX];
     if (!ir_equals(p, add_lane, 0))

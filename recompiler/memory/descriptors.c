@@ -48,8 +48,6 @@ uint32_t image_format_traits(uint32_t format) {
     }
     const format_layout *layout = format_layout_of(format);
     switch (layout->widths ? format - layout->first + layout->numeric : FORMAT_FLOAT) {
-    case FORMAT_USCALED: return IMAGE_SCALED | AGATE_NUMERIC_UINT;
-    case FORMAT_SSCALED: return IMAGE_SCALED | AGATE_NUMERIC_SINT;
     case FORMAT_UINT: return AGATE_NUMERIC_UINT;
     case FORMAT_SINT: return AGATE_NUMERIC_SINT;
     default: return AGATE_NUMERIC_FLOAT;
@@ -62,6 +60,17 @@ static uint32_t get(uint32_t word, descriptor_field field) {
 
 uint32_t image_traits(uint32_t word1) {
     return image_format_traits(get(word1, IMAGE_FORMAT));
+}
+
+uint32_t sampler_traits(uint32_t word0) {
+    uint32_t traits = word0 & 1U << SAMPLER_UNNORMALIZED.offset;
+    for (uint32_t shift = 0; shift < 9; shift += 3) {
+        uint32_t mode = word0 >> shift & 7;
+        if (mode == CLAMP_HALF_BORDER || mode == CLAMP_MIRROR_ONCE_HALF_BORDER ||
+            mode == CLAMP_MIRROR_ONCE_BORDER)
+            traits |= mode << shift;
+    }
+    return traits;
 }
 
 bool image_descriptor_is_valid(const uint32_t *words) {

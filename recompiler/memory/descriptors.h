@@ -84,12 +84,11 @@ static inline bool image_has_layers(unsigned dimension) {
 /* All of a T#'s format that decides which host instructions read it. */
 enum image_trait {
     IMAGE_NUMERIC_MASK = 3, /* agate_numeric of the host view. */
-    IMAGE_SCALED = 4,       /* The view has integers, and the shader floats. */
-    IMAGE_FMASK = 8,
-    IMAGE_CLAMPS_REFERENCE = 16, /* A depth comparison takes its reference into 0 to 1. */
+    IMAGE_FMASK = 4,
+    IMAGE_CLAMPS_REFERENCE = 8, /* A depth comparison takes its reference into 0 to 1. */
     /* The view has the first 2, 3 or 4 channels in reverse; this field holds that less one. */
-    IMAGE_REVERSED_SHIFT = 5,
-    IMAGE_TRAIT_BITS = 7,
+    IMAGE_REVERSED_SHIFT = 4,
+    IMAGE_TRAIT_BITS = 6,
 };
 
 enum {
@@ -98,6 +97,17 @@ enum {
 
 uint32_t image_format_traits(uint32_t format);
 uint32_t image_traits(uint32_t word1);
+
+/* The CLAMP_X, _Y and _Z modes that Vulkan lacks, and that the shader therefore applies. */
+enum sampler_clamp {
+    CLAMP_HALF_BORDER = 4,
+    CLAMP_MIRROR_ONCE_HALF_BORDER = 5,
+    CLAMP_MIRROR_ONCE_BORDER = 7,
+};
+
+/* The first word of an S#, with only those modes and FORCE_UNNORMALIZED left in it. */
+uint32_t sampler_traits(uint32_t word0);
+
 bool image_descriptor_is_valid(const uint32_t *words);
 
 /* The order in which the formats of one layout are numbered. */
@@ -119,6 +129,7 @@ enum format_number {
     FORMAT_32_32_UINT = 62,
     FORMAT_32_32_32_UINT = 72,
     FORMAT_32_32_32_32_UINT = 75,
+    FORMAT_32_32_32_32_FLOAT = 77,
     FORMAT_8_SRGB = 128,
     FORMAT_8_8_SRGB = 129,
     FORMAT_5_6_5_UNORM = 133,

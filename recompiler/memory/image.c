@@ -40,7 +40,7 @@ static bool compares(const image *im) {
 
 static ir_value selectors(const image *im) {
     return lower_field(im->m, im->old + IMAGE_DESCRIPTOR, im->args + IMAGE_DESCRIPTOR,
-                       IMAGE_SELECTORS);
+                       IMAGE_SELECTORS, SELECT_IDENTITY);
 }
 
 /* ---- What kind of image it is ---- */
@@ -79,7 +79,7 @@ static void find_traits(image *im) {
     ir_program *p = im->p;
     term traits =
         term_op(pr, PREDICT_IMAGE_TRAITS, argument_term(im, IMAGE_DESCRIPTOR + 1), TERM_NONE);
-    uint64_t bits;
+    uint64_t bits = AGATE_NUMERIC_FLOAT;
     if (predict_bits(pr, traits, (1U << IMAGE_TRAIT_BITS) - 1, &bits))
         im->traits = ir_u32(p, (uint32_t)bits);
     if (im->access.action == IMAGE_ACTION_ATOMIC)
@@ -103,7 +103,7 @@ static agate_view_type choose_view(const image *im) {
     }
     term type = term_opk(pr, IR_SHR, argument_term(im, IMAGE_DESCRIPTOR + IMAGE_TYPE.word),
                          IMAGE_TYPE.offset);
-    uint64_t single;
+    uint64_t single = dimension < IMAGE_2D_MSAA;
     if (!predict_bits(pr, term_opk(pr, IR_ULT, type, IMAGE_TYPE_FIRST + IMAGE_2D_MSAA), 1, &single))
         single = dimension < IMAGE_2D_MSAA;
     return !single                 ? AGATE_VIEW_2D_MULTISAMPLE_ARRAY
@@ -303,6 +303,29 @@ static void apply_offsets(image *im, ir_value *at, uint32_t host_axes) {
         im->operands[HOST_IMAGE_OFFSETS] = ir_vector(p, offsets, host_axes);
 }
 
+static ir_value find_sampler_traits(const image *im) {
+    predictor *pr = &im->m->predictor;
+    term traits = term_op(pr, PREDICT_SAMPLER_TRAITS, argument_term(im, IMAGE_SAMPLER), TERM_NONE);
+    uint64_t bits = 0;
+    return predict_bits(pr, traits, UINT32_MAX, &bits) ? ir_u32(im->p, (uint32_t)bits)
+                                                       : im->args[IMAGE_SAMPLER];
+}
+
+/* For each sampler_clamp the host's sampler clamps to the border, and the rest is done here. */
+static ir_value apply_clamp(const image *im, uint32_t axis, ir_value mode, ir_value at) {
+    ir_program *p = im->p;
+    ir_value zero = ir_u32(p, 0);
+    if (mode == zero)
+        return at;
+    ir_value both = ir_opk(p, IR_EQ, mode, CLAMP_MIRROR_ONCE_HALF_BORDER);
+    ir_value mirrors = ir_or(p, both, ir_opk(p, IR_EQ, mode, CLAMP_MIRROR_ONCE_BORDER));
+    ir_value stops = ir_or(p, both, ir_opk(p, IR_EQ, mode, CLAMP_HALF_BORDER));
+    ir_value first_centre = ir_op2(p, IR_FDIV, ir_f32(p, 0.5F), size_as_float(im, axis, zero));
+    at = ir_select(p, mirrors, ir_op2(p, IR_FMAX, ir_op1(p, IR_FABS, at), first_centre), at);
+    return ir_select(p, stops, ir_op2(p, IR_FMIN, ir_op2(p, IR_FMAX, at, zero), ir_f32(p, 1.0F)),
+                     at);
+}
+
 static void set_filtered_coordinates(image *im) {
     ir_program *p = im->p;
     ir_value at[3];
@@ -313,12 +336,9 @@ static void set_filtered_coordinates(image *im) {
         set_cube_coordinates(im, at, gradients);
         return;
     }
-    ir_value in_texels = ir_bool(p, true);
-    if (!(im->access.flags & IMAGE_UNNORMALIZED))
-        in_texels = ir_test_bit(p,
-                                lower_field(im->m, im->old + IMAGE_SAMPLER,
-                                            im->args + IMAGE_SAMPLER, SAMPLER_UNNORMALIZED),
-                                0);
+    ir_value traits = find_sampler_traits(im);
+    ir_value in_texels = ir_or(p, ir_bool(p, im->access.flags & IMAGE_UNNORMALIZED),
+                               ir_test_bit(p, traits, SAMPLER_UNNORMALIZED.offset));
     uint32_t axes = image_axes(im->access.dimension);
     for (uint32_t axis = 0; axis < axes && !ir_equals(p, in_texels, 0); axis++) {
         ir_value size =
@@ -333,6 +353,8 @@ static void set_filtered_coordinates(image *im) {
     bool query = im->access.action == IMAGE_ACTION_QUERY_LOD;
     if (!query)
         apply_offsets(im, at, host_axes);
+    for (uint32_t axis = 0; axis < axes && axis < host_axes && !query; axis++)
+        at[axis] = apply_clamp(im, axis, ir_bits(p, traits, 3 * axis, 3), at[axis]);
     im->operands[HOST_IMAGE_COORDINATES] = ir_vector(p, at, query ? host_axes : 3);
     for (int along = 0; im->access.lod == LOD_GRADIENTS && along < 2; along++)
         im->operands[HOST_IMAGE_GRADIENT_X + along] = ir_vector(p, gradients[along], host_axes);
@@ -369,30 +391,13 @@ static void reorder_channels(const image *im, ir_value *channels) {
     }
 }
 
-/* What the guest's registers hold: a scaled format's integers are floats there. */
-static ir_value guest_numeric(const image *im) {
-    return ir_select(im->p, has_trait(im, IMAGE_SCALED), ir_u32(im->p, AGATE_NUMERIC_FLOAT),
-                     im->numeric);
-}
-
-static ir_value convert_scaled(const image *im, ir_value value, ir_op natural, ir_op integer) {
-    ir_program *p = im->p;
-    ir_value scaled = has_trait(im, IMAGE_SCALED);
-    if (ir_equals(p, scaled, 0) || compares(im))
-        return value;
-    ir_value converted = ir_select(p, has_trait(im, AGATE_NUMERIC_SINT), ir_op1(p, integer, value),
-                                   ir_op1(p, natural, value));
-    return ir_select(p, scaled, converted, value);
-}
-
 static ir_value texel_to_store(const image *im) {
     ir_value components[4];
     ir_value channels[4];
     for (uint32_t i = 0; i < 4; i++) {
         ir_value given = im->args[IMAGE_DATA + i];
-        if (im->access.flags & IMAGE_D16)
-            given = format_widen(im->p, guest_numeric(im), given);
-        components[i] = convert_scaled(im, given, IR_F_TO_U32, IR_F_TO_S32);
+        components[i] =
+            im->access.flags & IMAGE_D16 ? format_widen(im->p, im->numeric, given) : given;
     }
     for (uint32_t i = 0; i < 4; i++)
         channels[i] = format_unselect(im->p, selectors(im), i, components, 4);
@@ -424,12 +429,11 @@ static ir_value finish_texel(const image *im, ir_value texel, bool searched) {
                                     format_select(p, fields, gathers ? im->access.component : i,
                                                   (ir_value[]){zero, zero, zero, zero}, integer)));
         }
-        value = convert_scaled(im, value, IR_U_TO_F32, IR_S_TO_F32);
+
         if (!filters(im))
             value = ir_select(p, has_trait(im, IMAGE_FMASK),
                               ir_u32(p, (uint32_t)(FMASK_IDENTITY >> i % 2 * 32)), value);
-        components[i] =
-            im->access.flags & IMAGE_D16 ? format_narrow(p, guest_numeric(im), value) : value;
+        components[i] = im->access.flags & IMAGE_D16 ? format_narrow(p, im->numeric, value) : value;
     }
     return ir_vector(p, components, 4);
 }

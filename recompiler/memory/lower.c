@@ -80,11 +80,12 @@ term lower_field_term(lowering *m, const ir_value *old, descriptor_field field) 
 }
 
 ir_value lower_field(lowering *m, const ir_value *old, const ir_value *words,
-                     descriptor_field field) {
+                     descriptor_field field, uint32_t usual) {
     uint64_t mask = ((UINT64_C(1) << field.count) - 1) << field.offset;
-    uint64_t bits = 0;
-    bool known = !(mask & ~ir_zero_bits(m->from, old[field.word])) ||
-                 predict_bits(&m->predictor, term_of(&m->predictor, old[field.word]), mask, &bits);
+    if (!(mask & ~ir_zero_bits(m->from, old[field.word])))
+        return ir_u32(m->to, 0);
+    uint64_t bits = (uint64_t)usual << field.offset;
+    bool known = predict_bits(&m->predictor, term_of(&m->predictor, old[field.word]), mask, &bits);
     return known ? ir_u32(m->to, (uint32_t)(bits >> field.offset))
                  : ir_bits(m->to, words[field.word], field.offset, field.count);
 }
@@ -101,8 +102,8 @@ void window_open(lowering *m, const request *q, window *w) {
     w->skew = ir_u32(m->to, 0);
     if (w->alignment < 4 && term_is_exact(pr, address) && size) {
         term skew = term_opk(pr, IR_AND, address, 3);
-        uint64_t bits = 1;
-        if (!term_evaluate(pr, skew, &bits) || bits || !predict_guard(pr, skew, 3, 0, 0)) {
+        uint64_t bits = 0;
+        if (!predict_value(pr, skew, &bits) || bits || !predict_guard(pr, skew, 3, 0, 0)) {
             w->skew = predict_word(pr, m->to, term_op(pr, IR_LOW, skew, TERM_NONE));
             address = term_op(pr, IR_SUB, address, skew);
             size = term_op(pr, IR_ADD, size, skew);
@@ -181,7 +182,7 @@ static result lower_scalar_buffer(lowering *m, const request *q) {
         window_open(m, q, &w);
         return place_perform(m, q, window_place(m, q, &w, q->address[1]), ir_bool(p, true));
     }
-    uint64_t bits;
+    uint64_t bits = 0;
     bool whole =
         size > 4 && w.alignment >= size && predict_bits(pr, bound, size - 1, &bits) && !bits;
     request piece = *q;

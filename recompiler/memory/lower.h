@@ -87,7 +87,7 @@ term lower_field_term(lowering *m, const ir_value *old, descriptor_field field);
 
 /* A descriptor's field, as a constant if the module can be specialised on it. */
 ir_value lower_field(lowering *m, const ir_value *old, const ir_value *words,
-                     descriptor_field field);
+                     descriptor_field field, uint32_t usual);
 
 /* The alignment in bytes that would let the access be made in the fewest pieces. */
 uint32_t lower_best_alignment(access a);

@@ -9,6 +9,7 @@ enum {
     LONGEST_RANGE_TABLE = 256,
     LONGEST_SAMPLER_TABLE = 256, /* Any words make a sampler, so nothing marks the table's end. */
     MOST_AGREEING_CHOICES = 16,
+    LARGEST_ASSUMED_SIZE = 1 << 16,
 };
 
 /* ---- The terms that the program evaluates ---- */
@@ -52,6 +53,10 @@ static bool known_now(predictor *pr, term t, uint64_t *value) {
     return term_is_exact(pr, t) && term_evaluate(pr, t, value);
 }
 
+bool predict_value(predictor *pr, term t, uint64_t *value) {
+    return known_now(pr, t, value) || term_is_assumed(pr, t);
+}
+
 /* ---- Guards ---- */
 
 bool predict_guard(predictor *pr, term t, uint64_t mask, uint64_t bits, uint64_t least) {
@@ -65,6 +70,9 @@ bool predict_guard(predictor *pr, term t, uint64_t mask, uint64_t bits, uint64_t
         term_get(pr, t)->guard = state->guards.count;
     }
     prediction_guard *guard = &state->guards.items[term_get(pr, t)->guard - 1];
+    /* Two usual values can contradict each other. */
+    if ((guard->bits ^ bits) & guard->mask & mask)
+        return false;
     guard->mask |= mask;
     guard->bits |= bits;
     guard->least = least > guard->least ? least : guard->least;
@@ -81,8 +89,8 @@ typedef struct agreement {
 
 static bool agrees(predictor *pr, const choice *found, void *context) {
     agreement *a = context;
-    uint64_t value;
-    if (!known_now(pr, found->terms[0], &value) || (a->seen && (value & a->mask) != a->bits))
+    uint64_t value = a->bits;
+    if (!predict_value(pr, found->terms[0], &value) || (a->seen && (value & a->mask) != a->bits))
         return false;
     a->seen = true;
     a->bits = value & a->mask;
@@ -95,7 +103,7 @@ static bool agrees(predictor *pr, const choice *found, void *context) {
 }
 
 bool predict_bits(predictor *pr, term t, uint64_t mask, uint64_t *bits) {
-    agreement a = {.mask = mask};
+    agreement a = {.mask = mask, .bits = *bits};
     uint64_t question = ~map_pair(t, (uint32_t)mask);
     if (map_get(&pr->state->queries, question))
         return false;
@@ -109,8 +117,8 @@ bool predict_bits(predictor *pr, term t, uint64_t mask, uint64_t *bits) {
 }
 
 bool predict_at_least(predictor *pr, term t, uint64_t least) {
-    uint64_t value;
-    return known_now(pr, t, &value) && value >= least && predict_guard(pr, t, 0, 0, least);
+    uint64_t value = LARGEST_ASSUMED_SIZE;
+    return predict_value(pr, t, &value) && value >= least && predict_guard(pr, t, 0, 0, least);
 }
 
 bool predict_assume(ir_program *p, ir_value value, uint64_t *bits) {
@@ -155,14 +163,16 @@ static uint32_t add_item(predictor *pr, const agate_resource *use, const choice 
 
 static ir_value add_slot(predictor *pr, ir_program *to, const agate_resource *use,
                          const term *terms, uint32_t count) {
+    const agate_recompile_options *options = &pr->compilation->options;
     choice c = {.count = count};
     for (uint32_t i = 0; i < count; i++) {
         uint64_t value;
-        if (!known_now(pr, terms[i], &value))
+        if (!predict_value(pr, terms[i], &value))
             return IR_NONE;
         c.terms[i] = terms[i];
     }
-    uint32_t number = pr->compilation->options.guest.user_data ? add_item(pr, use, &c, true) : 0;
+    uint32_t number =
+        options->guest.user_data || !options->assume_nothing ? add_item(pr, use, &c, true) : 0;
     if (!number)
         return IR_NONE;
     ir_value low = ir_op0(to, IR_SLOT, map_pair(number - 1, 0));
@@ -175,16 +185,23 @@ ir_value predict_word(predictor *pr, ir_program *to, term word) {
     return add_slot(pr, to, &(agate_resource){.kind = AGATE_RESOURCE_WORD}, &word, 1);
 }
 
-ir_value predict_range_address(predictor *pr, ir_program *to, term address, term size,
-                               uint64_t least, bool write) {
+static bool is_one_run(predictor *pr, term address, term size, uint64_t least, bool write) {
     const agate_guest *guest = &pr->compilation->options.guest;
     uint64_t start;
     uint64_t bytes;
+    /* An address that is written in the code is an oddity, of which nothing is assumed. */
+    if (term_is_assumed(pr, address) && term_get(pr, address)->step.op != IR_CONST)
+        return true;
     if (!guest->contiguous || !known_now(pr, address, &start) || !known_now(pr, size, &bytes))
-        return IR_NONE;
+        return false;
     bytes = bytes > least ? bytes : least;
-    if (bytes > LARGEST_SLOTTED_RANGE ||
-        !guest->contiguous(guest->context, prediction_address(start), bytes, write))
+    return bytes <= LARGEST_SLOTTED_RANGE &&
+           guest->contiguous(guest->context, prediction_address(start), bytes, write);
+}
+
+ir_value predict_range_address(predictor *pr, ir_program *to, term address, term size,
+                               uint64_t least, bool write) {
+    if (!is_one_run(pr, address, size, least, write))
         return IR_NONE;
     agate_resource use = {.kind = AGATE_RESOURCE_RANGE, .written = write, .size = least};
     return add_slot(pr, to, &use, (term[]){address, size}, 2);

@@ -115,7 +115,18 @@ term term_at_index(predictor *pr, term t, uint32_t index);
 
 bool predict_guard(predictor *pr, term t, uint64_t mask, uint64_t bits, uint64_t least);
 
-/* The bits under `mask`, if they are the same whichever choice is taken. */
+/* Whether there is no draw at hand, and a guard on the term can ask for its usual value instead. */
+static inline bool term_is_assumed(const predictor *pr, term t) {
+    const agate_recompile_options *options = &pr->compilation->options;
+    return !options->guest.user_data && !options->assume_nothing && term_is_exact(pr, t);
+}
+
+/* What an exact term is in the draw at hand. `value` holds the usual one, for when there is none.
+ */
+bool predict_value(predictor *pr, term t, uint64_t *value);
+
+/* The bits under `mask`, if they are the same whichever choice is taken. `bits` holds the usual
+ * ones. */
 bool predict_bits(predictor *pr, term t, uint64_t mask, uint64_t *bits);
 
 bool predict_at_least(predictor *pr, term t, uint64_t least);

@@ -15,10 +15,11 @@ enum prediction_op {
     /* address, bytes in bounds. imm: how many words. It gives the first; the others go to the
      * PREDICT_NEXT_WORD steps that follow it. A word out of bounds is zero. */
     PREDICT_READ,
-    PREDICT_NEXT_WORD,    /* The read. imm: which word. */
-    PREDICT_INDEX,        /* The entry of a table that is being visited. */
-    PREDICT_IMAGE_TRAITS, /* Word 1 of a T#: see image_traits. */
-    PREDICT_UNKNOWN,      /* Only while recompiling. imm: the IR value. */
+    PREDICT_NEXT_WORD,      /* The read. imm: which word. */
+    PREDICT_INDEX,          /* The entry of a table that is being visited. */
+    PREDICT_IMAGE_TRAITS,   /* Word 1 of a T#: see image_traits. */
+    PREDICT_SAMPLER_TRAITS, /* Word 0 of an S#: see sampler_traits. */
+    PREDICT_UNKNOWN,        /* Only while recompiling. imm: the IR value. */
 };
 
 typedef struct prediction_step {

@@ -31,6 +31,8 @@ uint64_t prediction_evaluate(const prediction_step *step, const uint64_t *args,
         result = guest->user_data[step->imm];
     else if (step->op == PREDICT_IMAGE_TRAITS)
         result = image_traits((uint32_t)args[0]);
+    else if (step->op == PREDICT_SAMPLER_TRAITS)
+        result = sampler_traits((uint32_t)args[0]);
     else if (step->op != IR_CONST)
         ir_evaluate((ir_op)step->op, (ir_type)step->type, args, &result);
     return result;

@@ -65,6 +65,7 @@ static uint32_t argument_count(unsigned op) {
     case PREDICT_INDEX: return 0;
     case PREDICT_NEXT_WORD:
     case PREDICT_IMAGE_TRAITS:
+    case PREDICT_SAMPLER_TRAITS:
     case IR_NOT:
     case IR_BIT_COUNT:
     case IR_BIT_REVERSE:
@@ -263,7 +264,8 @@ bool term_evaluate(predictor *pr, term t, uint64_t *value) {
             node->value = prediction_evaluate(step, args, guest);
         }
     }
-    *value = node->value;
+    if (node->readable)
+        *value = node->value;
     return node->readable;
 }
 

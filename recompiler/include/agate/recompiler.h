@@ -133,7 +133,8 @@ typedef struct agate_host {
 /* The guest as one draw or dispatch finds it. */
 typedef struct agate_guest {
     uint64_t code_address;
-    /* AGATE_USER_DATA_WORDS values. With NULL, nothing is specialised or predicted. */
+    /* AGATE_USER_DATA_WORDS values. With NULL, the module is specialised on the usual case: aligned
+     * pointers, raw buffers that are large enough, and float formats. */
     const uint32_t *user_data;
     /* Copies guest memory, code included; false if any of it cannot be read. */
     bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
@@ -151,6 +152,7 @@ typedef struct agate_recompile_options {
     bool wide_lanes; /* Never narrow the wave to the subgroup. */
     bool debug_info; /* The disassembly as OpSource, and an OpLine for each instruction. */
     bool no_loop_guard;
+    bool assume_nothing; /* Without user data: make a module that fits every draw. */
     /* If set, each pass is timed with it, in nanoseconds. */
     uint64_t (*clock)(void);
     /* If set, it receives the IR as text, a line at a time, after each pass. */
