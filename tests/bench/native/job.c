@@ -150,6 +150,9 @@ static void work(const struct builder *b) {
         vkCmdDispatch(b->commands, groups, groups, 1);
         return;
     }
+    /* Without this, lavapipe takes the first timestamp again as it starts each tile. */
+    vkCmdPipelineBarrier(b->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
     begin_rendering(b, VK_ATTACHMENT_LOAD_OP_LOAD);
     if (b->workload->mesh)
         vkCmdDrawIndexed(b->commands, b->layout.index_count, MESH_INSTANCES, 0, 0, 0);
@@ -175,9 +178,6 @@ static void repeat(const struct builder *b) {
         memory_barrier(b);
         vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, clock, 2 * i);
         work(b);
-        /* Lavapipe's timestamps do not wait for its rasteriser. */
-        vkCmdPipelineBarrier(b->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                             VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
         vkCmdWriteTimestamp(b->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, clock, 2 * i + 1);
     }
     memory_barrier(b);
