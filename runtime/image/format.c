@@ -120,12 +120,16 @@ static const struct format_run {
     {181, LAYOUT_BC7, UNORM | SRGB},
 };
 
+_Static_assert(COUNT_OF(runs) <= 64, "the search below takes six steps");
+
 struct guest_format format_from_descriptor(uint32_t code) {
     if (code >= FIRST_FMASK && code <= LAST_FMASK)
         return (struct guest_format){LAYOUT_FMASK, NUMBER_UINT};
     size_t run = 0;
-    while (run + 1 < COUNT_OF(runs) && runs[run + 1].first <= code)
-        run++;
+    for (size_t step = 32; step > 0; step /= 2) {
+        if (run + step < COUNT_OF(runs) && runs[run + step].first <= code)
+            run += step;
+    }
     uint32_t next = runs[run].first;
     for (uint32_t number = 0; number < NUMBER_COUNT; number++) {
         if ((runs[run].numbers >> number & 1) != 0 && next++ == code)

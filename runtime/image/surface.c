@@ -95,23 +95,30 @@ static bool shape_is_possible(const struct surface_shape *shape) {
                                   shape->pitch <= SURFACE_MAX_EXTENT));
 }
 
+bool surface_exists(const struct surface_shape *shape) {
+    if (!shape_is_possible(shape))
+        return false;
+    if (shape->swizzle_mode == SWIZZLE_LINEAR)
+        return shape->log2_samples == 0;
+    const uint32_t log2_bytes = (uint32_t)__builtin_ctz(shape->element_bytes);
+    return shape->element_bytes == 1U << log2_bytes &&
+           swizzle_exists(shape->swizzle_mode, shape->volume != 0, log2_bytes, shape->log2_samples);
+}
+
 bool surface_init(struct surface *surface, const struct surface_shape *shape) {
     *surface = (struct surface){
         .shape = *shape,
         .base = shape->address,
         .first_tail_level = shape->levels,
     };
-    if (!shape_is_possible(shape))
+    if (!surface_exists(shape))
         return false;
     if (shape->swizzle_mode == SWIZZLE_LINEAR) {
         lay_out_linear(surface);
-        return shape->log2_samples == 0;
+        return true;
     }
-    const uint32_t log2_bytes = (uint32_t)__builtin_ctz(shape->element_bytes);
-    if (shape->element_bytes != 1U << log2_bytes ||
-        !swizzle_describe(shape->swizzle_mode, shape->volume != 0, log2_bytes, shape->log2_samples,
-                          &surface->swizzle))
-        return false;
+    swizzle_describe(shape->swizzle_mode, shape->volume != 0, __builtin_ctz(shape->element_bytes),
+                     shape->log2_samples, &surface->swizzle);
     lay_out_tiled(surface);
     return true;
 }

@@ -48,7 +48,8 @@ struct surface {
     struct surface_level levels[SURFACE_MAX_LEVELS];
 };
 
-/* False if the hardware has no such layout. */
+/* Both are false if the hardware has no such layout. */
+bool surface_exists(const struct surface_shape *shape);
 bool surface_init(struct surface *surface, const struct surface_shape *shape);
 
 /* The bytes that the first `slices` slices occupy. */

@@ -189,7 +189,11 @@ static void measure_order(const struct equation *order, uint32_t bits, uint8_t l
     }
 }
 
-static bool mode_exists(const struct mode *mode, bool volume, uint32_t log2_samples) {
+bool swizzle_exists(uint32_t mode_number, bool volume, uint32_t log2_element_bytes,
+                    uint32_t log2_samples) {
+    if (mode_number >= SWIZZLE_MODE_COUNT || log2_element_bytes >= ELEMENT_SIZES)
+        return false;
+    const struct mode *mode = &modes[mode_number];
     if (mode->family == FAMILY_NONE || log2_samples > 3)
         return false;
     if (log2_samples > 0)
@@ -217,12 +221,10 @@ static struct equation mode_equation(const struct mode *mode, bool thick, uint32
 
 bool swizzle_describe(uint32_t mode_number, bool volume, uint32_t log2_element_bytes,
                       uint32_t log2_samples, struct swizzle *swizzle) {
-    if (mode_number >= SWIZZLE_MODE_COUNT || log2_element_bytes >= ELEMENT_SIZES)
-        return false;
-    const struct mode *mode = &modes[mode_number];
-    if (!mode_exists(mode, volume, log2_samples))
+    if (!swizzle_exists(mode_number, volume, log2_element_bytes, log2_samples))
         return false;
 
+    const struct mode *mode = &modes[mode_number];
     const bool thick =
         volume && (mode->family == FAMILY_STANDARD || mode->family == FAMILY_DISPLAY);
     *swizzle = (struct swizzle){

@@ -51,7 +51,8 @@ struct swizzle {
     bool xors_base;        /* The base address's bits below the block size XOR every offset. */
 };
 
-/* False if the hardware has no such tiled layout. */
+/* Both are false if the hardware has no such tiled layout. */
+bool swizzle_exists(uint32_t mode, bool volume, uint32_t log2_element_bytes, uint32_t log2_samples);
 bool swizzle_describe(uint32_t mode, bool volume, uint32_t log2_element_bytes,
                       uint32_t log2_samples, struct swizzle *swizzle);
 

@@ -164,9 +164,7 @@ static bool is_an_image(agate_device *device, const struct texture *texture) {
         !fits_view(texture))
         return false;
     const struct image_key key = image_key_for_colour(texture->shape, texture->format);
-    struct surface surface;
-    if (format_layout(texture->format)->bytes != 0 &&
-        !surface_init(&surface, &key.shapes[PLANE_MAIN]))
+    if (format_layout(texture->format)->bytes != 0 && !surface_exists(&key.shapes[PLANE_MAIN]))
         return false;
     const uint32_t mode = texture->shape.swizzle_mode;
     const bool sparse = mode == SWIZZLE_64KB_S_T || mode == SWIZZLE_64KB_D_T;

@@ -115,7 +115,7 @@ static void impossible_shapes_are_refused(void **state) {
     shapes[3].element_bytes = 12;
     shapes[4].log2_samples = 4;
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        assert_false(surface_init(&(struct surface){0}, &shapes[i]));
+        assert_false(surface_exists(&shapes[i]));
 }
 
 /* A block of DCC covers 512x512 four-byte pixels, and one of CMASK or HTILE 1024x512. */

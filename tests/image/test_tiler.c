@@ -73,7 +73,7 @@ static bool check_colour(agate_device *device, struct surface_shape shape, enum 
                          uint32_t slices) {
     const struct image_key key = image_key_for_colour(shape, (struct guest_format){layout, 0});
     const uint32_t samples = images_host_samples(device, 1U << shape.log2_samples);
-    if (!surface_init(&(struct surface){0}, &key.shapes[PLANE_MAIN]) ||
+    if (!surface_exists(&key.shapes[PLANE_MAIN]) ||
         (device->vk.properties.limits.framebufferColorSampleCounts & samples) == 0)
         return false;
     check_both_ways(device, find(device, key, slices));
