@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "help.h"
+#include "host_environment.h"
 #include "options.h"
 #include "suggest.h"
 
@@ -43,6 +44,7 @@ static int run_parsed(const cli_command *command, cli_list arguments) {
     agate_error error = {0};
     parsed_arguments parsed;
     int status = options_parse(command, arguments, &parsed, &error);
+    host_environment_prepare(&parsed.invocation.device);
     if (status == AGATE_OK && parsed.shared.help)
         print_command_help(command);
     else if (status == AGATE_OK)

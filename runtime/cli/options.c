@@ -43,10 +43,6 @@ const cli_option device_options[] = {
 };
 /* clang-format on */
 
-enum {
-    LANES_WIDE = 2
-};
-
 static size_t table_length(const cli_option *table) {
     size_t length = 0;
     while (table && table[length].name)

@@ -8,6 +8,7 @@
 #include "runtime/image/images.h"
 #include "runtime/memory/memory.h"
 #include "runtime/pm4/queue.h"
+#include "runtime/vulkan/renderdoc.h"
 
 enum {
     DEFAULT_TIMEOUT_SECONDS = 10,
@@ -56,16 +57,18 @@ agate_device *device_allocate(const agate_device_options *options) {
     return device;
 }
 
-agate_status agate_device_create(const agate_device_options *options, agate_device **device,
-                                 agate_error *error) {
+static agate_status create(const agate_vulkan *program, const agate_device_options *options,
+                           agate_device **device, agate_error *error) {
     *device = NULL;
     agate_device *made = device_allocate(options);
     if (!made)
         return agate_fail(error, AGATE_BAD_INPUT, "out of memory");
     device_lock(made);
-    bool whole = !device_failed(made) && vulkan_create(made) && work_create(made) &&
+    bool whole = !device_failed(made) && vulkan_create(made, program) && work_create(made) &&
                  recorder_create(made) && memory_create(made) && image_cache_create(made) &&
                  scheduler_create(made);
+    if (whole)
+        renderdoc_begin(made);
     device_unlock(made);
     if (whole) {
         *device = made;
@@ -76,12 +79,24 @@ agate_status agate_device_create(const agate_device_options *options, agate_devi
     return status;
 }
 
+agate_status agate_device_create(const agate_device_options *options, agate_device **device,
+                                 agate_error *error) {
+    return create(NULL, options, device, error);
+}
+
+agate_status agate_vulkan_adopt_device(const agate_vulkan *vulkan,
+                                       const agate_device_options *options, agate_device **device,
+                                       agate_error *error) {
+    return create(vulkan, options, device, error);
+}
+
 void agate_device_destroy(agate_device *device) {
     if (!device)
         return;
     scheduler_stop(device);
     device_lock(device);
     recorder_drain(device);
+    renderdoc_end(device);
     device_unlock(device);
     /* The GPU may still be using any of it, and a driver's thread may still call the log. */
     if (device->abandoned)

@@ -60,6 +60,11 @@ static const char *what_it_lacks(struct vulkan *vk) {
     return vulkan_missing_feature(vk, vk->physical);
 }
 
+const char *vulkan_take_device(struct vulkan *vk, VkPhysicalDevice physical) {
+    describe(vk, physical);
+    return what_it_lacks(vk);
+}
+
 /* A real GPU first, and of two alike the one with the newer driver. Never zero. */
 static uint64_t rank(const struct vulkan *vk) {
     VkPhysicalDeviceType type = vk->properties.deviceType;
@@ -113,8 +118,7 @@ bool vulkan_choose_device(agate_device *device) {
     survey(device, &all);
     if (!all.best)
         return fail_to_choose(device, all.found);
-    describe(&device->vk, all.best);
-    return find_queue_family(&device->vk);
+    return !vulkan_take_device(&device->vk, all.best);
 }
 
 agate_status agate_list_devices(agate_device_visitor *visit, void *context, agate_error *error) {

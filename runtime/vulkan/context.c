@@ -5,6 +5,7 @@
 
 #include "runtime/core/array.h"
 #include "runtime/core/work.h"
+#include "runtime/vulkan/renderdoc.h"
 #include "runtime/vulkan/setup.h"
 #include "runtime/vulkan/workarounds.h"
 
@@ -59,7 +60,7 @@ static bool someone_reads_labels(const agate_device *device) {
     uint32_t tools = 0;
     if (device->vk.GetPhysicalDeviceToolProperties)
         device->vk.GetPhysicalDeviceToolProperties(device->vk.physical, &tools, NULL);
-    return tools || device->options.debug_info;
+    return device->vk.SetDebugUtilsObjectNameEXT && (tools || device->options.debug_info);
 }
 
 /* Every GPU fuses. Of the software drivers measured, only lavapipe 26 does. */
@@ -108,10 +109,11 @@ static void query_sample_locations(struct vulkan *vk) {
         vk->placeable_samples = places.sampleLocationSampleCounts;
 }
 
-bool vulkan_create(agate_device *device) {
+bool vulkan_create(agate_device *device, const agate_vulkan *program) {
     struct vulkan *vk = &device->vk;
-    if (!vulkan_create_instance(device) || !vulkan_choose_device(device) ||
-        !vulkan_create_device(device))
+    if (program ? !vulkan_adopt(device, program)
+                : !vulkan_create_instance(device) || !renderdoc_attach(device) ||
+                      !vulkan_choose_device(device) || !vulkan_create_device(device))
         return false;
 #define LOAD(name) vk->name = (PFN_vk##name)vk->GetDeviceProcAddr(vk->device, "vk" #name);
     VULKAN_DEVICE_FUNCTIONS(LOAD)
@@ -129,6 +131,8 @@ bool vulkan_create(agate_device *device) {
 
 void vulkan_destroy(agate_device *device) {
     allocator_destroy(device);
+    if (device->vk.borrowed)
+        return;
     if (device->vk.device)
         device->vk.DestroyDevice(device->vk.device, NULL);
     vulkan_destroy_instance(device);

@@ -8,6 +8,7 @@
 
 #include "agate/agate.h"
 #include "agate/recompiler.h"
+#include "agate/vulkan.h"
 #include "runtime/vulkan/functions.h"
 
 /* What is enabled on the device. features.c lists what is asked for. */
@@ -48,7 +49,10 @@ struct vulkan {
     VkQueue queue; /* Graphics and compute. Only the recorder submits to it. */
     uint32_t queue_family;
     uint32_t timestamp_bits;
-    bool labels; /* A layer or tool is there to read names and labels. */
+    bool labels;   /* A layer or tool is there to read names and labels. */
+    bool borrowed; /* The instance and device are the program's own. */
+    void *renderdoc;
+    bool renderdoc_open;
 
     char name[3 * VK_MAX_DESCRIPTION_SIZE + 8];
     VkPhysicalDeviceProperties properties;
@@ -69,7 +73,8 @@ struct vulkan {
 #undef VULKAN_MEMBER
 };
 
-bool vulkan_create(agate_device *device);
+/* `program` is NULL unless the program has made the device. */
+bool vulkan_create(agate_device *device, const agate_vulkan *program);
 
 /* Accepts one that is half made. */
 void vulkan_destroy(agate_device *device);

@@ -113,15 +113,16 @@ static const struct feature features[] = {
 
 struct extension {
     const char *name;
-    size_t offset;        /* Of its structure, or else of its bool. */
+    size_t offset; /* Of its structure, or else of its bool. */
+    size_t size;
     VkStructureType type; /* Zero without a structure. */
 };
 
 #define WITH_FEATURES(name, member, type)                                  \
     {VK_##name##_EXTENSION_NAME, offsetof(struct vulkan_features, member), \
-     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type}
+     sizeof(((struct vulkan_features *)0)->member), VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type}
 #define PLAIN(name, member) \
-    {VK_##name##_EXTENSION_NAME, offsetof(struct vulkan_features, member), 0}
+    {VK_##name##_EXTENSION_NAME, offsetof(struct vulkan_features, member), 0, 0}
 
 static const struct extension extensions[] = {
     WITH_FEATURES(EXT_BORDER_COLOR_SWIZZLE, border_swizzle, BORDER_COLOR_SWIZZLE_FEATURES_EXT),
@@ -143,6 +144,8 @@ static const struct extension extensions[] = {
     PLAIN(EXT_SHADER_STENCIL_EXPORT, stencil_export),
     PLAIN(KHR_PUSH_DESCRIPTOR, push_descriptor),
 };
+
+_Static_assert(COUNT_OF(extensions) <= VULKAN_MOST_EXTENSIONS, "too many extensions");
 
 static void *member(struct vulkan_features *set, size_t offset) {
     return (char *)set + offset;
@@ -188,8 +191,22 @@ const char *vulkan_missing_feature(const struct vulkan *vk, VkPhysicalDevice phy
     return NULL;
 }
 
-/* Fills in `vk.features` and the names of the extensions to enable. */
-static bool select_features(agate_device *device, const char **names, uint32_t *name_count) {
+size_t vulkan_extension_flag_count(VkStructureType type) {
+    size_t i = 0;
+    while (extensions[i].type != type)
+        i++;
+    return (extensions[i].size - sizeof(VkBaseOutStructure)) / sizeof(VkBool32);
+}
+
+VkDeviceQueueCreateInfo vulkan_queue_request(const struct vulkan *vk) {
+    static const float priority = 1;
+    return (VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                     .queueFamilyIndex = vk->queue_family,
+                                     .queueCount = 1,
+                                     .pQueuePriorities = &priority};
+}
+
+bool vulkan_select_features(agate_device *device, const char **names, uint32_t *name_count) {
     struct vulkan *vk = &device->vk;
     uint32_t count = 0;
     vk->EnumerateDeviceExtensionProperties(vk->physical, NULL, &count, NULL);
@@ -218,11 +235,7 @@ static bool select_features(agate_device *device, const char **names, uint32_t *
 bool vulkan_create_device(agate_device *device) {
     struct vulkan *vk = &device->vk;
     const char *names[COUNT_OF(extensions)];
-    const float priority = 1;
-    VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                     .queueFamilyIndex = vk->queue_family,
-                                     .queueCount = 1,
-                                     .pQueuePriorities = &priority};
+    VkDeviceQueueCreateInfo queue = vulkan_queue_request(vk);
     VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                .pNext = &vk->features.v11,
                                .queueCreateInfoCount = 1,
@@ -230,7 +243,7 @@ bool vulkan_create_device(agate_device *device) {
                                .ppEnabledExtensionNames = names,
                                .pEnabledFeatures = &vk->features.core};
     VkDevice created;
-    if (!select_features(device, names, &info.enabledExtensionCount) ||
+    if (!vulkan_select_features(device, names, &info.enabledExtensionCount) ||
         !vulkan_check(device, vk->CreateDevice(vk->physical, &info, NULL, &created),
                       "creating the Vulkan device"))
         return false;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/core/array.h"
+#include "runtime/vulkan/renderdoc.h"
 #include "runtime/vulkan/setup.h"
 
 static const char *const validation_layer = "VK_LAYER_KHRONOS_validation";
@@ -106,8 +107,6 @@ static bool request_validation(agate_device *device, struct validation *validati
     if (!offers(device, validation_layer, VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME))
         return device_fail(device, AGATE_BAD_INPUT, "validation needs %s, which is not installed",
                            validation_layer);
-    info->enabledLayerCount = 1;
-    info->ppEnabledLayerNames = &validation_layer;
     if (offers(device, validation_layer, "VK_EXT_layer_settings")) {
         info->pNext = configure_layer(validation, modes);
         return true;
@@ -146,6 +145,20 @@ static bool create_messenger(agate_device *device) {
                         "creating the debug messenger");
 }
 
+static bool is_installed(const struct vulkan *vk, const char *layer) {
+    PFN_vkEnumerateInstanceExtensionProperties enumerate =
+        (PFN_vkEnumerateInstanceExtensionProperties)vk->GetInstanceProcAddr(
+            NULL, "vkEnumerateInstanceExtensionProperties");
+    uint32_t count;
+    return enumerate(layer, &count, NULL) == VK_SUCCESS;
+}
+
+void vulkan_load_instance_functions(struct vulkan *vk) {
+#define LOAD(name) vk->name = (PFN_vk##name)vk->GetInstanceProcAddr(vk->instance, "vk" #name);
+    VULKAN_INSTANCE_FUNCTIONS(LOAD)
+#undef LOAD
+}
+
 bool vulkan_create_instance(agate_device *device) {
     struct vulkan *vk = &device->vk;
     if (!open_loader(device))
@@ -161,6 +174,13 @@ bool vulkan_create_instance(agate_device *device) {
     struct validation validation;
     if (device->options.validate && !request_validation(device, &validation, &info))
         return false;
+    const char *layers[2];
+    info.ppEnabledLayerNames = layers;
+    if (device->options.validate)
+        layers[info.enabledLayerCount++] = validation_layer;
+    if ((device->options.renderdoc_path || renderdoc_is_loaded()) &&
+        is_installed(vk, ADDRESS_REPLAY_LAYER))
+        layers[info.enabledLayerCount++] = ADDRESS_REPLAY_LAYER;
 
     PFN_vkCreateInstance create =
         (PFN_vkCreateInstance)vk->GetInstanceProcAddr(NULL, "vkCreateInstance");
@@ -168,15 +188,13 @@ bool vulkan_create_instance(agate_device *device) {
     if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
         return device_fail(device, AGATE_BAD_INPUT,
                            "no Vulkan driver was found; `agate doctor` shows what is installed");
-    if (result == VK_ERROR_LAYER_NOT_PRESENT)
+    if (result == VK_ERROR_LAYER_NOT_PRESENT && info.enabledLayerCount)
         return device_fail(device, AGATE_BAD_INPUT,
                            "%s is installed but did not load; VK_LOADER_DEBUG=error shows why",
-                           validation_layer);
+                           layers[0]);
     if (!vulkan_check(device, result, "creating the Vulkan instance"))
         return false;
-#define LOAD(name) vk->name = (PFN_vk##name)vk->GetInstanceProcAddr(vk->instance, "vk" #name);
-    VULKAN_INSTANCE_FUNCTIONS(LOAD)
-#undef LOAD
+    vulkan_load_instance_functions(vk);
     return create_messenger(device);
 }
 

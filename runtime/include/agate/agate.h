@@ -132,6 +132,11 @@ typedef struct agate_workaround {
 AGATE_API bool agate_device_workaround(const agate_device *device, size_t index,
                                        agate_workaround *workaround);
 
+/* With `renderdoc_path`, RenderDoc captures the device's whole life. To capture a part, call this
+ * with `begin` where the part starts, which drops what came before, and without it where the part
+ * ends, which writes the file. Both wait for the GPU. */
+AGATE_API agate_status agate_renderdoc_mark(agate_device *device, bool begin, agate_error *error);
+
 /* ---- Guest memory ---- */
 
 #define AGATE_PAGE_SIZE 4096u
