@@ -1,14 +1,7 @@
-find_program(LLVM_MC llvm-mc-19 REQUIRED)
-find_program(LLVM_OBJCOPY llvm-objcopy-19 REQUIRED)
-
-add_custom_command(OUTPUT shaders.bin
-    COMMAND ${LLVM_MC} -triple=amdgcn -mcpu=gfx1013 -filetype=obj -o shaders.o
-            ${CMAKE_CURRENT_SOURCE_DIR}/shaders.s
-    COMMAND ${LLVM_OBJCOPY} -O binary -j .text shaders.o shaders.bin
-    DEPENDS shaders.s)
-
+agate_assemble(shaders)
 add_library(test_guest STATIC guest.c scene.c shaders.bin)
 target_compile_definitions(test_guest PRIVATE SHADERS="${CMAKE_CURRENT_BINARY_DIR}/shaders.bin")
+target_include_directories(test_guest PUBLIC .)
 target_link_libraries(test_guest PUBLIC agate_objects PkgConfig::CMOCKA)
 
 foreach(name packets dispatches draws pixels cache)

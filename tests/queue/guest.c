@@ -30,12 +30,7 @@ guest *guest_create(agate_device_options options) {
     check(agate_map(g->device, &mapping, &error), &error);
     check(agate_queue_create(g->device, AGATE_QUEUE_GRAPHICS, &g->queue, &error), &error);
     g->free = BASE;
-
-    char code[AGATE_PAGE_SIZE];
-    FILE *file = fopen(SHADERS, "rb");
-    assert_non_null(file);
-    g->shaders = upload(g, code, fread(code, 1, sizeof code, file));
-    fclose(file);
+    g->shaders = upload_file(g, SHADERS);
     return g;
 }
 
@@ -72,6 +67,16 @@ uint64_t upload(guest *g, const void *bytes, size_t size) {
     uint64_t address = allocate(g, size);
     check(agate_write(g->device, address, bytes, size, &error), &error);
     return address;
+}
+
+uint64_t upload_file(guest *g, const char *path) {
+    char bytes[4 * AGATE_PAGE_SIZE];
+    FILE *file = fopen(path, "rb");
+    assert_non_null(file);
+    size_t size = fread(bytes, 1, sizeof bytes, file);
+    assert_true(feof(file));
+    fclose(file);
+    return upload(g, bytes, size);
 }
 
 uint64_t upload_words(guest *g, const uint32_t *words, size_t count) {

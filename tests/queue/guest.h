@@ -57,6 +57,7 @@ int guest_teardown(void **state);
 /* Zero-filled, and aligned to 64 KiB if it is that large, else to a page. */
 uint64_t allocate(guest *g, size_t size);
 uint64_t upload(guest *g, const void *bytes, size_t size);
+uint64_t upload_file(guest *g, const char *path);
 uint64_t upload_words(guest *g, const uint32_t *words, size_t count);
 uint32_t peek(guest *g, uint64_t address);
 uint64_t peek64(guest *g, uint64_t address);

@@ -69,7 +69,7 @@ uint64_t bind_scene(guest *g) {
     return bind_target(g, 0, 0, 0);
 }
 
-void bind_vertices(guest *g, const vertex *vertices, size_t count) {
+void bind_vertices_in(guest *g, uint32_t user_data, const vertex *vertices, size_t count) {
     float records[MAX_VERTICES][8];
     assert_in_range(count, 1, MAX_VERTICES);
     for (size_t i = 0; i < count; i++) {
@@ -81,8 +81,13 @@ void bind_vertices(guest *g, const vertex *vertices, size_t count) {
             records[i][4 + c] = (float)(vertices[i].colour >> 8 * c & 0xFF) / 255;
     }
     uint64_t buffer = upload(g, records, count * sizeof *records);
-    SET(g, SPI_SHADER_USER_DATA_GS_0, LOW(buffer), HIGH(buffer) | sizeof *records << 16,
-        (uint32_t)count, 0x11016FAC);
+    set_registers(
+        g, user_data,
+        WORDS(LOW(buffer), HIGH(buffer) | sizeof *records << 16, (uint32_t)count, 0x11016FAC));
+}
+
+void bind_vertices(guest *g, const vertex *vertices, size_t count) {
+    bind_vertices_in(g, REG_SPI_SHADER_USER_DATA_GS_0, vertices, count);
 }
 
 void draw(guest *g, uint32_t type, uint32_t count) {

@@ -24,6 +24,11 @@ typedef struct vertex {
     bind_vertices(g, (const vertex[]){__VA_ARGS__}, \
                   sizeof((vertex[]){__VA_ARGS__}) / sizeof(vertex))
 
+/* The same for a program whose user data starts at another register. */
+#define VERTICES_IN(g, user_data, ...)                            \
+    bind_vertices_in(g, user_data, (const vertex[]){__VA_ARGS__}, \
+                     sizeof((vertex[]){__VA_ARGS__}) / sizeof(vertex))
+
 /* Sets everything up, and returns target 0. */
 uint64_t bind_scene(guest *g);
 
@@ -40,6 +45,7 @@ void bind_pixel_shader(guest *g, enum shader shader, uint32_t user_words, uint32
 void make_texture(guest *g, uint32_t colour, uint32_t descriptor[8]);
 
 void bind_vertices(guest *g, const vertex *vertices, size_t count);
+void bind_vertices_in(guest *g, uint32_t user_data, const vertex *vertices, size_t count);
 void draw(guest *g, uint32_t type, uint32_t count);
 void draw_box(guest *g, float left, float top, float right, float bottom, float z, uint32_t colour);
 

@@ -5,11 +5,7 @@ add_library(test_kernel STATIC kernel.c)
 target_link_libraries(test_kernel PUBLIC test_guest)
 
 foreach(name reported unusual)
-    add_custom_command(OUTPUT ${name}.bin
-        COMMAND ${LLVM_MC} -triple=amdgcn -mcpu=gfx1013 -filetype=obj -o ${name}.o
-                -I ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.s
-        COMMAND ${LLVM_OBJCOPY} -O binary -j .text ${name}.o ${name}.bin
-        DEPENDS ${name}.s kernel.inc)
+    agate_assemble(${name} kernel.inc)
     agate_test(test_${name} SOURCES test_${name}.c ${name}.bin LIBRARIES test_kernel)
     target_compile_definitions(test_${name} PRIVATE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/${name}.bin")
 endforeach()
