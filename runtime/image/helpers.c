@@ -245,7 +245,7 @@ bool helper_dispatch(agate_device *device, enum helper helper, const void *push,
     return true;
 }
 
-VkCommandBuffer helper_begin_rendering(agate_device *device, const struct helper_target *target) {
+static VkCommandBuffer begin_rendering(agate_device *device, const struct helper_target *target) {
     const VkRenderingAttachmentInfo attachment = {
         .sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
         .imageView = target->view,
@@ -278,7 +278,7 @@ VkCommandBuffer helper_begin_drawing(agate_device *device, enum helper helper,
         .height = (float)area->extent.height,
         .maxDepth = 1,
     };
-    VkCommandBuffer commands = helper_begin_rendering(device, target);
+    VkCommandBuffer commands = begin_rendering(device, target);
     device->vk.CmdSetViewport(commands, 0, 1, &viewport);
     device->vk.CmdSetScissor(commands, 0, 1, area);
     return commands;

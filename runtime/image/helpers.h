@@ -128,9 +128,6 @@ struct helper_target {
     VkRect2D area;
 };
 
-/* Adds no barrier. End it with recorder_end_rendering. */
-VkCommandBuffer helper_begin_rendering(agate_device *device, const struct helper_target *target);
-
 /* Begins rendering, with all bound and set but push constants and, for HELPER_PAINT_STENCIL, the
  * stencil reference and write mask. VK_NULL_HANDLE on failure. */
 VkCommandBuffer helper_begin_drawing(agate_device *device, enum helper helper,

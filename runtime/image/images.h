@@ -118,10 +118,6 @@ VkSampleCountFlagBits images_host_samples(const agate_device *device, uint32_t g
 bool images_resolve(agate_device *device, const struct colour_registers *source,
                     const struct colour_registers *destination, VkRect2D area);
 
-/* DEPTH_CLEAR_ENABLE, STENCIL_CLEAR_ENABLE: `area` takes the clear registers' values. */
-bool images_clear_depth(agate_device *device, const struct depth_registers *registers,
-                        VkImageAspectFlags aspects, VkRect2D area);
-
 /* DEPTH_COPY, STENCIL_COPY: one sample of the depth target goes to a colour target. */
 bool images_copy_depth(agate_device *device, const struct depth_registers *source,
                        VkImageAspectFlags aspects, uint32_t sample,

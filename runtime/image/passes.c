@@ -1,6 +1,5 @@
 /* The work that the render back ends do in place of drawing. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "runtime/image/targets.h"
 #include "runtime/image/transfer.h"
@@ -92,41 +91,6 @@ bool images_resolve(agate_device *device, const struct colour_registers *source,
     for (uint32_t i = 0; i < common_slices(&from, &to) && recorded; i++)
         recorded = resolve_slice(device, &from, &to, i, area);
     return end_pass(device, recorded);
-}
-
-bool images_clear_depth(agate_device *device, const struct depth_registers *registers,
-                        VkImageAspectFlags aspects, VkRect2D area) {
-    struct target target;
-    images_begin_work(device, 0);
-    if (!target_use_depth(device, registers, aspects, &target))
-        return false;
-    if (target.image == NULL)
-        return true;
-    clip_area(&area, &target);
-    aspects &= target.image->aspects;
-    if (is_empty(area) || aspects == 0)
-        return true;
-
-    struct image *image = target.image;
-    const struct view_key key = image_attachment_key(image, image->key.format, target.part);
-    struct view view;
-    if (!image_view(device, image, &key, &view))
-        return false;
-    float depth;
-    memcpy(&depth, &registers->depth_clear, sizeof depth);
-    depth = depth > 0 ? depth : 0;
-    const VkClearAttachment clear = {
-        .aspectMask = aspects,
-        .clearValue.depthStencil = {depth < 1 ? depth : 1, registers->stencil_clear & UINT8_MAX},
-    };
-    const VkClearRect rectangle = {area, 0, span_count(target.part.slices)};
-    const struct helper_target attachment = {view.view,      key.format,           aspects,
-                                             image->samples, rectangle.layerCount, area};
-    recorder_barrier(device);
-    recorder_begin_label(device, "clear the depth target at 0x%" PRIx64, registers->z_base);
-    device->vk.CmdClearAttachments(helper_begin_rendering(device, &attachment), 1, &clear, 1,
-                                   &rectangle);
-    return end_pass(device, true);
 }
 
 /* The plane whose bits, as rows hold them, are those that the colour format wants. */

@@ -120,16 +120,15 @@ static void a_texture_sees_an_htile_clear(void **state) {
     assert_int_equal(far_texel(*state, use_texture(*state, &depth)), FLOAT_ONE);
 }
 
-static void depth_clears_in_an_area_and_copies_to_colour(void **state) {
-    struct depth_registers depth = depth_target(SIDE);
-    depth.depth_clear = FLOAT_HALF;
+static void depth_copies_to_colour(void **state) {
+    const struct depth_registers depth = depth_target(SIDE);
     const struct colour_registers colour = colour_target(METADATA, SIDE, LAYOUT_32, NUMBER_FLOAT);
-    const VkRect2D area = {{100, 0}, {4000, 4000}};
-    assert_true(images_clear_depth(*state, &depth, VK_IMAGE_ASPECT_DEPTH_BIT, area));
+    /* The second block holds the top right quarter. */
+    guest_fill(*state, GUEST_BASE + 65536, FLOAT_HALF, 65536);
     assert_true(images_copy_depth(*state, &depth, VK_IMAGE_ASPECT_DEPTH_BIT, 0, &colour));
     const struct plane *plane = use_colour(*state, &colour);
-    assert_int_equal(host_texel(*state, plane, 0, 99, 7, 0), 0);
-    assert_int_equal(host_texel(*state, plane, 0, 100, 7, 0), FLOAT_HALF);
+    assert_int_equal(host_texel(*state, plane, 0, 127, 7, 0), 0);
+    assert_int_equal(host_texel(*state, plane, 0, 128, 7, 0), FLOAT_HALF);
 }
 
 /* With two samples this also covers a host that has only four. */
@@ -158,7 +157,7 @@ int main(void) {
         ON_BOTH_BACK_ENDS(only_the_filled_level_and_layer_clear),
         ON_BOTH_BACK_ENDS(htile_clears_depth_and_stencil_apart),
         ON_BOTH_BACK_ENDS(a_texture_sees_an_htile_clear),
-        ON_BOTH_BACK_ENDS(depth_clears_in_an_area_and_copies_to_colour),
+        ON_BOTH_BACK_ENDS(depth_copies_to_colour),
         ON_BOTH_BACK_ENDS(a_resolve_averages_the_samples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
