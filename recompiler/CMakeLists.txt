@@ -1,4 +1,4 @@
-agate_sources(sources . base isa ir lift memory passes predict stages spirv)
+agate_sources(sources . base isa ir lift memory passes predict stages structure spirv)
 
 # The tests link the objects, to reach what the shared library hides.
 add_library(agate_recompiler_objects STATIC ${sources})

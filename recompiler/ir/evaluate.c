@@ -98,23 +98,16 @@ static uint64_t low_zeros(uint64_t possible) {
     return (possible - 1) & ~possible;
 }
 
-static uint64_t smear(uint64_t possible) {
-    for (unsigned shift = 1; shift < 64; shift *= 2) {
-        possible |= possible >> shift;
-    }
-    return possible;
-}
-
 static uint64_t possible_sum(uint64_t a, uint64_t b) {
     if (!(a & b)) {
         return a | b;
     }
-    return (a + b < a ? UINT64_MAX : smear(a + b)) & ~low_zeros(a | b);
+    return (a + b < a ? UINT64_MAX : ir_smear(a + b)) & ~low_zeros(a | b);
 }
 
 static uint64_t possible_product(uint64_t a, uint64_t b) {
     uint64_t aligned = (low_zeros(a) + 1) * (low_zeros(b) + 1) - 1;
-    return ((a | b) >> 32 ? UINT64_MAX : smear(a * b)) & ~aligned;
+    return ((a | b) >> 32 ? UINT64_MAX : ir_smear(a * b)) & ~aligned;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it. */
@@ -165,7 +158,7 @@ static uint64_t possible_bits(const ir_program *p, ir_value value, unsigned dept
     }
     switch (v->op) {
     case IR_AND: return args[0] & args[1];
-    case IR_UMIN: return (args[0] | args[1]) & smear(args[0]) & smear(args[1]);
+    case IR_UMIN: return (args[0] | args[1]) & ir_smear(args[0]) & ir_smear(args[1]);
     case IR_ADD: return possible_sum(args[0], args[1]) & all;
     case IR_MUL: return possible_product(args[0], args[1]) & all;
     case IR_PACK: return args[0] | args[1] << 32;

@@ -271,6 +271,14 @@ void ir_fault(ir_program *p, ir_value predicate, agate_fault_kind kind, ir_value
  * any other operation. */
 bool ir_evaluate(ir_op op, ir_type type, const uint64_t *args, uint64_t *result);
 
+/* Sets every bit below the highest that is set. */
+static inline uint64_t ir_smear(uint64_t bits) {
+    for (unsigned shift = 1; shift < 64; shift *= 2) {
+        bits |= bits >> shift;
+    }
+    return bits;
+}
+
 /* Bits of a B32 or B64 value that are certainly zero, as far as a short look shows. */
 uint64_t ir_zero_bits(const ir_program *p, ir_value value);
 

@@ -115,7 +115,7 @@ bool code_link(code *program, uint32_t jump, uint64_t address) {
     compilation *c = program->compilation;
     int64_t offset = (int64_t)(address - c->options.guest.code_address);
     uint64_t key = map_pair(jump, (uint32_t)offset);
-    if (offset != (int32_t)offset || offset % 4 || map_get(&program->links, key)) {
+    if (program->sealed || offset != (int32_t)offset || offset % 4 || map_get(&program->links, key)) {
         return false;
     }
     uint32_t count;

@@ -36,6 +36,7 @@ typedef struct code {
     map links; /* The pairs of jump and target that are in `jumps`. */
     /* While targets are being sought, a call may also go straight to its return site. */
     bool calls_may_skip;
+    bool sealed; /* No more targets are linked. */
     uint32_t window[CODE_WINDOW_WORDS];
     uint32_t window_words;
     int64_t window_offset;

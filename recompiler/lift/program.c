@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "recompiler/ir/program.h"
+#include "recompiler/lift/float_unit.h"
 #include "recompiler/lift/graph.h"
+#include "recompiler/stages/entry.h"
 #include "recompiler/lift/registers.h"
 #include "recompiler/stages/stage.h"
 
@@ -77,11 +79,27 @@ static ir_value unfoldable_condition(ir_program *p) {
     return ir_test_bit(p, ir_op0(p, IR_WAVE_INPUT, IR_IN_SUBGROUP_ID), 0);
 }
 
+/* MODE starts as RSRC1's FLOAT_MODE, DX10_CLAMP, IEEE_MODE and FP16_OVFL. Each hardware stage has
+ * the last at a different bit. */
+static void set_float_mode(lifter *l) {
+    const agate_shader_state *state = &l->compilation->options.state;
+    uint32_t resources = state->pgm_rsrc1;
+    unsigned overflow = state->stage == AGATE_STAGE_CS   ? 26
+                        : state->stage == AGATE_STAGE_PS ? 29
+                        : state->stage == AGATE_STAGE_HS ? 30
+                                                         : 31;
+    uint32_t mode = register_field(resources, 12, 8) |
+                    register_field(resources, 21, 1) << MODE_DX10_CLAMP |
+                    register_field(resources, 23, 1) << MODE_IEEE |
+                    register_field(resources, overflow, 1) << MODE_FP16_OVERFLOW;
+    lift_set(l, LIFT_MODE, ir_u32(l->ir, mode));
+}
+
 static ir_value lift_block(lifter *l, const code *program, const graph_block *block) {
     const stage *s = l->compilation->stage;
     ir_program *p = l->ir;
     switch (block->kind) {
-    case GRAPH_ENTRY: return s->enter(l);
+    case GRAPH_ENTRY: set_float_mode(l); return s->enter(l);
     case GRAPH_CODE: return lift_code(l, program, block->instruction);
     case GRAPH_SKIP_CALL: return unfoldable_condition(p);
     case GRAPH_TEST_TARGET: {

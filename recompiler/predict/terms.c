@@ -271,12 +271,6 @@ bool term_evaluate(predictor *pr, term t, uint64_t *value) {
 
 /* ---- Upper bounds ---- */
 
-static uint64_t smear(uint64_t bits) {
-    for (unsigned shift = 1; shift < 64; shift *= 2)
-        bits |= bits >> shift;
-    return bits;
-}
-
 static uint64_t smaller(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }
@@ -329,7 +323,7 @@ static uint64_t work_out_maximum(predictor *pr, const ir_instruction *v, uint32_
     case IR_ADD: return a + b;
     case IR_MUL: return a * b;
     case IR_OR:
-    case IR_XOR: return smaller(smear(a | b), a + b);
+    case IR_XOR: return smaller(ir_smear(a | b), a + b);
     default: return smaller(a, b);
     }
 }

@@ -30,6 +30,10 @@ typedef struct emitter {
     int32_t origin; /* Of the instruction being written. */
     uint32_t types[2][IR_TYPE_COUNT];
     uint32_t block_variable;
+    uint32_t record_type;
+    uint32_t iterations; /* Variables, once they are needed. */
+    uint32_t clock;
+    ir_value discard; /* It is done last, after the outputs and any report. */
     struct interface_variables *interface;
     struct source_lines *lines;
     struct memory_emitter *memory; /* Private to emit_memory; NULL until it sets it. */
@@ -65,7 +69,7 @@ uint32_t emit_end_if_value(emitter *e, emit_branch branch, uint32_t type, uint32
 /* The condition for emit_if from a predicate. */
 uint32_t emit_predicate(emitter *e, ir_value predicate);
 
-/* Claims the fault record. `detail` is the id of a uint64, `words` NULL or the ids of 8 uints. */
+/* Claims the fault record. `detail` is 0 or a uint64's id, `words` NULL or the ids of 8 uints. */
 void emit_fault(emitter *e, agate_fault_kind kind, uint32_t detail, const uint32_t *words);
 /* The same where the kind and the instruction's offset are ids too. */
 void emit_fault_at(emitter *e, uint32_t kind, uint32_t offset, uint32_t detail,

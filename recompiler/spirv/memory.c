@@ -1,6 +1,8 @@
 /* The host's loads, stores and barriers, and the faults that they note. */
 #include "recompiler/spirv/memory.h"
 
+#include "recompiler/spirv/emit.h"
+
 static const uint8_t element_bytes[ELEMENT_COUNT] = {1, 2, 4, 8, 8, 16};
 
 /* The low bits of a noted site hold the agate_fault_kind; an instruction's offset has them free. */
@@ -16,26 +18,14 @@ static uint32_t use(emitter *e, ir_value value) {
     return emit_use(e, value, EMIT_UINT);
 }
 
-static uint32_t zeroed_local(emitter *e, ir_type type, const char *name) {
-    spirv_module *m = &e->module;
-    uint32_t held = emit_type(e, type, EMIT_UINT);
-    uint32_t pointer = spirv_pointer_type(m, SpvStorageClassFunction, held);
-    uint32_t zero = spirv_constant(m, SpvOpConstantNull, held, NULL, 0);
-    uint32_t id = spirv_id(m);
-    spirv_add(m, SPIRV_LOCALS, SpvOpVariable,
-              SPIRV_WORDS(pointer, id, SpvStorageClassFunction, zero));
-    spirv_name(m, id, name);
-    return id;
-}
-
 static memory_emitter *state_of(emitter *e) {
     if (e->memory)
         return e->memory;
     e->memory = ARENA_ARRAY(e->module.memory, memory_emitter, 1);
     for (ir_value value = 1; value < e->ir->count && !e->memory->fault_site; value++) {
         if (ir_is(e->ir, value, IR_NOTE_FAULT)) {
-            e->memory->fault_site = zeroed_local(e, IR_B32, "fault_site");
-            e->memory->fault_address = zeroed_local(e, IR_B64, "fault_address");
+            e->memory->fault_site = emit_zeroed_local(e, IR_B32, "fault_site");
+            e->memory->fault_address = emit_zeroed_local(e, IR_B64, "fault_address");
         }
     }
     return e->memory;
@@ -99,11 +89,7 @@ static uint32_t vary(emitter *e, uint32_t index) {
     spirv_module *m = &e->module;
     if (!e->compilation->options.host.vary_loop_addresses)
         return index;
-    uint32_t lane = emit_input(e, e->host_stage == AGATE_HOST_VERTEX ? IR_IN_VERTEX_INDEX
-                                                                     : IR_IN_SUBGROUP_LANE);
-    uint32_t zero = emit_block_word(e, offsetof(agate_shader_block, zero));
-    return SPIRV_VALUE(m, SpvOpIAdd, word_type(e), index,
-                       SPIRV_VALUE(m, SpvOpBitwiseAnd, word_type(e), lane, zero));
+    return SPIRV_VALUE(m, SpvOpIAdd, word_type(e), index, emit_varying_zero(e));
 }
 
 static uint32_t device_pointer(emitter *e, uint32_t address, element kind, host_sharing sharing,
