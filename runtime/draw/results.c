@@ -9,7 +9,6 @@
 
 enum {
     CAPACITY = 4096,
-    STATISTICS = 11,
     CLOCK_NANOSECONDS = 10, /* The GPU's counter runs at 100 MHz. */
 };
 
@@ -22,6 +21,7 @@ typedef enum result_kind {
     RESULT_SAMPLES,
     RESULT_STATISTICS,
     RESULT_CALL,
+    RESULT_ADD_COUNT, /* `address` is the statistic. */
 } result_kind;
 
 enum {
@@ -54,6 +54,7 @@ struct results {
 
     VkQueryPool pools[POOLS];
     bool counting_statistics;
+    bool in_prepass;
     uint32_t open_queries;
     uint64_t samples;
     uint64_t statistics[STATISTICS];
@@ -106,6 +107,13 @@ static void read_query(draw_context *context, result_kind kind, uint32_t query, 
     vk->ResetQueryPool(vk->device, pool, query, 1);
 }
 
+/* The host's geometry stage is only ever Agate's own bridge. */
+static bool host_counts(statistic which, bool in_prepass) {
+    return in_prepass
+               ? which <= STATISTIC_CLIPPER_INPUTS
+               : which != STATISTIC_GEOMETRY_INVOCATIONS && which != STATISTIC_GEOMETRY_PRIMITIVES;
+}
+
 static void store(draw_context *context, const struct result *result, uint32_t query) {
     /* Where the hardware puts each of Vulkan's statistics. */
     static const uint8_t places[STATISTICS] = {7, 6, 3, 4, 5, 2, 1, 0, 8, 9, 10};
@@ -126,8 +134,10 @@ static void store(draw_context *context, const struct result *result, uint32_t q
     case RESULT_ADD_STATISTICS:
         read_query(context, result->kind, query, values, STATISTICS);
         for (size_t i = 0; i < STATISTICS; i++)
-            results->statistics[places[i]] += values[i];
+            if (host_counts(places[i], result->value))
+                results->statistics[places[i]] += values[i];
         break;
+    case RESULT_ADD_COUNT: results->statistics[result->address] += result->value; break;
     case RESULT_VALUE: memory_store(device, result->address, values, result->size); break;
     case RESULT_SAMPLES:
         /* Each render backend has a counter; readers sum them. The first one gets everything. */
@@ -298,7 +308,7 @@ bool results_call(draw_context *context, results_callback *callback, void *callb
 static void begin_query(draw_context *context, VkCommandBuffer commands, result_kind kind,
                         VkQueryControlFlags flags) {
     struct results *results = context->results;
-    uint32_t query = append(results, (struct result){.kind = kind});
+    uint32_t query = append(results, (struct result){.kind = kind, .value = results->in_prepass});
     context->device->vk.CmdBeginQuery(commands, results->pools[kind], query, flags);
     results->open_queries++;
 }
@@ -318,6 +328,24 @@ void results_end_queries(draw_context *context, VkCommandBuffer commands) {
         uint32_t query = (results->tail - results->open_queries) % CAPACITY;
         context->device->vk.CmdEndQuery(commands, results->pools[results->ring[query].kind], query);
     }
+}
+
+void results_begin_prepass(draw_context *context) {
+    context->results->in_prepass = true;
+}
+
+bool results_end_prepass(draw_context *context, const uint64_t counts[STATISTICS]) {
+    struct results *results = context->results;
+    results->in_prepass = false;
+    for (size_t i = 0; results->counting_statistics && i < STATISTICS; i++) {
+        if (!counts[i])
+            continue;
+        if (!results_reserve(context))
+            return false;
+        append(results,
+               (struct result){.kind = RESULT_ADD_COUNT, .address = i, .value = counts[i]});
+    }
+    return true;
 }
 
 /* ---- Ordering ---- */

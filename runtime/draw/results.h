@@ -12,6 +12,22 @@ enum {
     RESULTS_RENDER_BACKENDS = 16
 };
 
+/* The pipeline statistics, in the order that the hardware writes them. */
+typedef enum statistic {
+    STATISTIC_PIXELS,
+    STATISTIC_CLIPPED_PRIMITIVES,
+    STATISTIC_CLIPPER_INPUTS,
+    STATISTIC_VERTICES_SHADED,
+    STATISTIC_GEOMETRY_INVOCATIONS,
+    STATISTIC_GEOMETRY_PRIMITIVES,
+    STATISTIC_INPUT_PRIMITIVES,
+    STATISTIC_INPUT_VERTICES,
+    STATISTIC_PATCHES,
+    STATISTIC_DOMAIN_INVOCATIONS,
+    STATISTIC_COMPUTE_INVOCATIONS,
+    STATISTICS,
+} statistic;
+
 #define RESULTS_VALID (1ull << 63) /* Set in every occlusion and stream-out counter. */
 
 bool results_create(draw_context *context);
@@ -42,6 +58,11 @@ bool results_reserve(draw_context *context);
 /* Bracket a draw or dispatch. */
 void results_begin_queries(draw_context *context, VkCommandBuffer commands, bool count_samples);
 void results_end_queries(draw_context *context, VkCommandBuffer commands);
+
+/* Bracket a draw of the geometry pre-pass. The host's counters see nothing of its stages before the
+ * clipper, so the caller gives their counts. */
+void results_begin_prepass(draw_context *context);
+bool results_end_prepass(draw_context *context, const uint64_t counts[STATISTICS]);
 
 /* ---- Keeping the list in order with other accesses ---- */
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/draw/graphics.h"
 #include "runtime/draw/primitives.h"
@@ -77,6 +78,7 @@ static bool send_instance(pipeline *p, const pipeline_stage *first, const assemb
         for (uint32_t i = 0; i < out.count; i++)
             out.vertices[i] = (vertex){.fetched = {*indices++ + REG(p->regs, GE_INDX_OFFSET), 0,
                                                    numbers_vertices ? out.id : 0, instance}};
+        p->counts[STATISTIC_INPUT_PRIMITIVES]++;
         if (!first->add(p, &out))
             return false;
     }
@@ -119,6 +121,10 @@ bool geometry_draw(draw_context *context, registers *regs, const draw_call *call
     p->after_hull = REG_FIELD(regs, VGT_SHADER_STAGES_EN, PRIMGEN_EN) ? &ngg_stage
                     : has_geometry                                    ? &legacy_geometry_stage
                                                                       : &legacy_vertex_stage;
+    memset(p->counts, 0, sizeof p->counts);
+    p->counts[STATISTIC_INPUT_VERTICES] = (uint64_t)call->count * call->instances;
+    results_begin_prepass(context);
     return check(p, &a) && look_at_rasteriser(p) && (!tessellates || hull_stage.begin(p)) &&
-           p->after_hull->begin(p) && send_draw(p, tessellates ? &hull_stage : p->after_hull, &a);
+           p->after_hull->begin(p) && send_draw(p, tessellates ? &hull_stage : p->after_hull, &a) &&
+           results_end_prepass(context, p->counts);
 }

@@ -91,6 +91,8 @@ static void close_group(pipeline *p) {
         sgprs[SGPR_FACTOR_OFFSET] =
             b->groups * group_factor_words(p->regs) * (uint32_t)sizeof(float);
     }
+    p->counts[STATISTIC_VERTICES_SHADED] += b->vertex_count;
+    p->counts[STATISTIC_PATCHES] += b->primitives;
     batch_close(b);
 }
 

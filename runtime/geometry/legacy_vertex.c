@@ -2,7 +2,6 @@
  * shader does the stream-out stores itself, where its SGPRs tell it. */
 #include <string.h>
 
-#include "runtime/draw/results.h"
 #include "runtime/geometry/pipeline.h"
 
 enum {
@@ -70,6 +69,8 @@ static void close_wave(pipeline *p) {
     wave->sgprs.vertex.offchip_offset = b->offchip_offset;
     memcpy(batch_vgprs(b, b->groups, 0), b->vertices, b->vertex_count * sizeof(vertex));
     p->stream_vertices = 0;
+    if (b->setup.state.stage != AGATE_STAGE_GS_COPY)
+        pipeline_count_shaded(p, b->vertex_count);
     batch_close(b);
 }
 

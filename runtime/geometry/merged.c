@@ -108,6 +108,8 @@ static void close_group(pipeline *p) {
             sgprs[SGPR_WAVE] |= (number & 0xFF) << 16;
         }
     }
+    pipeline_count_shaded(p, b->vertex_count);
+    p->counts[STATISTIC_GEOMETRY_INVOCATIONS] += has_program(p->regs) ? b->primitives : 0;
     batch_close(b);
 }
 
@@ -246,6 +248,7 @@ static bool send_strips(pipeline *p, const uint32_t *log, uint32_t thread, uint3
             continue;
         for (uint32_t corner = 0; corner < out.count; corner++)
             out.vertices[corner] = (vertex){.fetched.index = corners[corner]};
+        p->counts[STATISTIC_GEOMETRY_PRIMITIVES]++;
         if (!legacy_vertex_stage.add(p, &out))
             return false;
     }

@@ -15,6 +15,7 @@
 #include "runtime/draw/assembler.h"
 #include "runtime/draw/bindings.h"
 #include "runtime/draw/draw.h"
+#include "runtime/draw/results.h"
 
 enum {
     STREAMS = 4,
@@ -98,6 +99,7 @@ struct pipeline {
     bool rasterises;
     bool rotates; /* The host cannot let the last vertex provoke, as the guest wants. */
     agate_linkage linkage;
+    uint64_t counts[STATISTICS];
 
     batch hull;
     batch merged;
@@ -142,6 +144,12 @@ bool batch_run(pipeline *p, batch *b, uint32_t log_words, uint32_t **log);
 bool batch_draw(pipeline *p, const batch *b, const uint32_t *indices, uint32_t count);
 
 /* ---- Others ---- */
+
+/* Counts vertices that the stage after the hull shades. */
+static inline void pipeline_count_shaded(pipeline *p, uint32_t vertices) {
+    bool tessellated = REG_FIELD(p->regs, VGT_SHADER_STAGES_EN, HS_EN);
+    p->counts[tessellated ? STATISTIC_DOMAIN_INVOCATIONS : STATISTIC_VERTICES_SHADED] += vertices;
+}
 
 /* What leaves the tessellator, and a geometry program's stream. */
 shape hull_shape(const registers *regs);
