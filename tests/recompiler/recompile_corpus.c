@@ -11,7 +11,8 @@
 #include "tests/recompiler/validate.h"
 
 static const char usage[] =
-    "usage: recompile_corpus [--part I/N] [--subgroup N] [--exact] [--no-validate] MANIFEST\n";
+    "usage: recompile_corpus [--part I/N] [--subgroup N] [--exact] [--assume-nothing]\n"
+    "                        [--no-validate] MANIFEST\n";
 
 enum {
     FILE_NAME,
@@ -119,11 +120,9 @@ static void check_row(corpus *self, const char *manifest, char *line) {
 }
 
 static bool parse(corpus *self, int argc, char **argv) {
-    static const struct option options[] = {{"part", 1, NULL, 'p'},
-                                            {"subgroup", 1, NULL, 's'},
-                                            {"exact", 0, NULL, 'e'},
-                                            {"no-validate", 0, NULL, 'n'},
-                                            {0}};
+    static const struct option options[] = {
+        {"part", 1, NULL, 'p'},        {"subgroup", 1, NULL, 's'},       {"exact", 0, NULL, 'e'},
+        {"no-validate", 0, NULL, 'n'}, {"assume-nothing", 0, NULL, 'a'}, {0}};
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         char *rest = NULL;
         switch (option) {
@@ -133,6 +132,7 @@ static bool parse(corpus *self, int argc, char **argv) {
             break;
         case 's': self->options.host.subgroup_size = (uint32_t)strtoul(optarg, NULL, 10); break;
         case 'e': self->options.exact = true; break;
+        case 'a': self->options.assume_nothing = true; break;
         case 'n': self->validates = false; break;
         default: return false;
         }
