@@ -151,7 +151,7 @@ ir_value float_fma(const float_unit *f, const ir_value *sources, ir_value scale)
         return float_round(f, sum);
     /* Measured: the NaN of an invalid product comes before one in the addend. */
     ir_value invalid = ir_op1(p, IR_IS_NAN, ir_op2(p, IR_FMUL, n[0], n[1]));
-    ir_value addend = ir_select(p, invalid, float_bits(f, 0), sources[2]);
+    ir_value addend = ir_select(p, invalid, float_pattern(f, 0), sources[2]);
     return float_result(f, sum, (ir_value[]){sources[0], sources[1], addend}, 3);
 }
 
@@ -268,7 +268,7 @@ static ir_value multiplied(const float_unit *f, ir_value x, unsigned omod) {
     ignored = ir_or(p, ignored, ir_test_bit(p, f->mode, MODE_IEEE));
     ir_value product = float_multiply(f, x, float_literal(f, omod == 3 ? 0.5 : 2.0 * omod));
     if (f->exact)
-        product = ir_select(p, float_is_zero(f, product), float_bits(f, 0), product);
+        product = ir_select(p, float_is_zero(f, product), float_pattern(f, 0), product);
     return ir_select(p, ignored, x, product);
 }
 
@@ -277,8 +277,8 @@ static ir_value clamped(const float_unit *f, ir_value x) {
     ir_value result;
     if (f->precise) {
         result = ir_op2(p, IR_UMIN, x, float_literal(f, 1));
-        ir_value beyond = ir_op2(p, IR_ULT, float_bits(f, float_infinity(f)), x);
-        result = ir_select(p, beyond, float_bits(f, 0), result);
+        ir_value beyond = ir_op2(p, IR_ULT, float_pattern(f, float_infinity(f)), x);
+        result = ir_select(p, beyond, float_pattern(f, 0), result);
     } else {
         ir_value number = float_opk(p, IR_FMAX, float_number(f, x), 0);
         result = float_round(f, float_opk(p, IR_FMIN, number, 1));

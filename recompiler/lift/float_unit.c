@@ -64,7 +64,7 @@ ir_value float_keeps_denormal_results(const float_unit *f) {
 
 /* ---- Bits ---- */
 
-ir_value float_bits(const float_unit *f, uint64_t bits) {
+ir_value float_pattern(const float_unit *f, uint64_t bits) {
     return ir_constant(f->p, f->width == 64 ? IR_B64 : IR_B32, bits);
 }
 
@@ -76,9 +76,9 @@ static uint64_t double_bits(double number) {
 
 ir_value float_literal(const float_unit *f, double number) {
     if (number == 0)
-        return float_bits(f, 0);
+        return float_pattern(f, 0);
     uint64_t magnitude = double_bits(fabs(number)) - ((uint64_t)(1023 - f->bias) << 52);
-    return float_bits(f, magnitude >> (52 - f->mantissa) | (number < 0 ? float_sign_bit(f) : 0));
+    return float_pattern(f, magnitude >> (52 - f->mantissa) | (number < 0 ? float_sign_bit(f) : 0));
 }
 
 ir_value float_sign(const float_unit *f, ir_value x) {
@@ -101,7 +101,7 @@ ir_value float_is_negative(const float_unit *f, ir_value x) {
 
 ir_value float_is_nan(const float_unit *f, ir_value x) {
     ir_value magnitude = float_magnitude(f, x);
-    return ir_op2(f->p, IR_ULT, float_bits(f, float_infinity(f)), magnitude);
+    return ir_op2(f->p, IR_ULT, float_pattern(f, float_infinity(f)), magnitude);
 }
 
 ir_value float_is_finite(const float_unit *f, ir_value x) {
@@ -287,7 +287,7 @@ ir_value float_result(const float_unit *f, ir_value number, const ir_value *sour
     ir_value rounded = float_round(f, number);
     if (!f->precise)
         return rounded;
-    ir_value nan = float_bits(f, float_default_nan(f));
+    ir_value nan = float_pattern(f, float_default_nan(f));
     while (count-- > 0)
         nan = ir_select(f->p, float_is_nan(f, sources[count]), sources[count], nan);
     nan = float_quiet(f, nan);

@@ -29,7 +29,7 @@ float_unit float_toward_zero(const float_unit *f);
 
 /* ---- Bits ---- */
 
-ir_value float_bits(const float_unit *f, uint64_t bits);
+ir_value float_pattern(const float_unit *f, uint64_t bits);
 ir_value float_literal(const float_unit *f, double number); /* Zero, or normal and exact. */
 ir_value float_sign(const float_unit *f, ir_value x);       /* The bit, in its place. */
 ir_value float_magnitude(const float_unit *f, ir_value x);

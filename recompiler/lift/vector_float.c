@@ -136,7 +136,7 @@ static ir_value division_scale(vector *v) {
         result = ir_select(p, float_is_nan(f, x), x, result);
     ir_value zero = float_is_zero(f, v->src[1]);
     zero = ir_or(p, zero, float_is_zero(f, v->src[2]));
-    return ir_select(p, zero, float_bits(f, float_default_nan(f)), result);
+    return ir_select(p, zero, float_pattern(f, float_default_nan(f)), result);
 }
 
 /* Where VCC is set, the size of the estimate in the third source tells which way to scale back. */
@@ -172,10 +172,10 @@ static ir_value division_fixup(vector *v) {
     /* With ordinary sources, a NaN comes only from a step that overflowed. */
     ir_value result = float_magnitude(f, float_pass(f, v->src[0]));
     result = ir_opk(p, IR_UMIN, result, float_infinity(f));
-    result = ir_select(p, zero, float_bits(f, 0), result);
-    result = ir_select(p, infinite, float_bits(f, float_infinity(f)), result);
+    result = ir_select(p, zero, float_pattern(f, 0), result);
+    result = ir_select(p, infinite, float_pattern(f, float_infinity(f)), result);
     result = ir_or(p, result, float_sign(f, ir_op2(p, IR_XOR, denominator, numerator)));
-    result = ir_select(p, invalid, float_bits(f, float_default_nan(f)), result);
+    result = ir_select(p, invalid, float_pattern(f, float_default_nan(f)), result);
     for (unsigned i = 1; i < 3; i++) {
         ir_value nan = ir_opk(p, IR_OR, v->src[i], float_least_normal(f) >> 1);
         result = ir_select(p, float_is_nan(f, v->src[i]), nan, result);
