@@ -31,6 +31,7 @@ endfunction()
 add_subdirectory(recompiler)
 if(AGATE_BUILD_RUNTIME)
     add_subdirectory(runtime)
+    add_subdirectory(layer)
 endif()
 include(cmake/Install.cmake)
 

@@ -46,19 +46,6 @@ char *cli_installed_path(const char *relative) {
     return path;
 }
 
-json_t *cli_json_text(const char *text) {
-    json_t *value = json_string(text);
-    if (value)
-        return value;
-    char *ascii = cli_format("%s", text);
-    for (char *byte = ascii; *byte; byte++)
-        if (*byte & 0x80)
-            *byte = '?';
-    value = json_string(ascii);
-    free(ascii);
-    return value;
-}
-
 void cli_print_json(json_t *value) {
     json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     putchar('\n');

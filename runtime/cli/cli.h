@@ -9,6 +9,7 @@
 #include <jansson.h>
 
 #include "agate/agate.h"
+#include "capture/json_text.h"
 
 #define CLI_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -88,8 +89,7 @@ char *cli_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A path under the prefix that holds this program in bin/, installed or built. Free it. */
 char *cli_installed_path(const char *relative);
 
-/* A JSON string of any bytes: if they are not UTF-8, each byte outside ASCII becomes '?'. */
-json_t *cli_json_text(const char *text);
+#define cli_json_text json_text
 
 /* Prints the value on standard output and releases it. */
 void cli_print_json(json_t *value);
