@@ -301,13 +301,13 @@ static void load(image *im, ir_value *components) {
                                bits_in_first_word(im->p, bytes));
 }
 
-/* One component of four samples. */
+/* The first component of four samples, of which DMASK chooses. */
 static void load_samples(image *im, ir_value *samples) {
     read_coordinates(im, true, IMAGE_LOD);
     ir_value first = ir_opk(im->p, IR_AND, im->args[IMAGE_LOD], ~3U);
     for (uint32_t i = 0; i < 4; i++) {
         im->args[IMAGE_LOD] = ir_opk(im->p, IR_ADD, first, i);
-        samples[i] = ir_extract(im->p, make(im, IR_IMAGE_READ), first_component(im));
+        samples[i] = ir_extract(im->p, make(im, IR_IMAGE_READ), 0);
     }
 }
 
@@ -410,7 +410,7 @@ void lift_image(lifter *l) {
         write_results(&im, components, fields->dmask);
     } else if (l->instruction->opcode == ISA_IMAGE_MSAA_LOAD) {
         load_samples(&im, components);
-        write_results(&im, components, 15);
+        write_results(&im, components, fields->dmask);
     } else if (l->info->flags & ISA_ATOMIC) {
         atomic(&im);
     } else if (l->info->number >= FIRST_STORE) {

@@ -20,7 +20,9 @@ void load_kernels(const char *path) {
 uint64_t dispatch(guest *g, launch work) {
     uint32_t groups = work.groups ? work.groups : 1;
     uint64_t output = allocate(g, 16ull * work.threads * groups);
-    uint64_t entry = upload(g, code, sizeof code) + (uint64_t)PROGRAM_BYTES * work.program;
+    uint64_t entry = work.entry;
+    if (!entry)
+        entry = upload(g, code, sizeof code) + (uint64_t)PROGRAM_BYTES * work.program;
     SET(g, COMPUTE_PGM_LO, LOW(entry >> 8), LOW(entry >> 40));
     SET(g, COMPUTE_PGM_RSRC1, KEEP_DENORMALS | 3,
         field_make(COMPUTE_PGM_RSRC2__USER_SGPR, 6) | field_make(COMPUTE_PGM_RSRC2__TGID_X_EN, 1) |

@@ -14,6 +14,7 @@ typedef struct launch {
     uint32_t arguments[2];
     bool wave64;
     uint32_t lds_bytes;
+    uint64_t entry; /* If set, code that is in guest memory already, in place of `program`. */
 } launch;
 
 void load_kernels(const char *path);
