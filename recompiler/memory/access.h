@@ -147,10 +147,18 @@ enum image_argument {
     IMAGE_LOD_CLAMP,
     IMAGE_REFERENCE,
     IMAGE_OFFSETS,
-    IMAGE_GRADIENTS, /* Three along x, then three along y. */
+    IMAGE_OFFSET_LEVEL, /* The level whose texels the offsets count, if the host cannot take them.
+                         */
+    IMAGE_GRADIENTS,    /* Three along x, then three along y. */
     IMAGE_DATA = IMAGE_GRADIENTS,
     IMAGE_ARGUMENTS = IMAGE_GRADIENTS + 6,
 };
+
+/* Every host takes constant offsets from -8 to 7. Each of the three has six bits of a byte. */
+static inline bool host_takes_offsets(const ir_program *p, ir_value offsets) {
+    uint64_t bits;
+    return ir_known(p, offsets, &bits) && !(((bits & 0x3f3f3f) + 0x080808) & 0x303030);
+}
 
 /* ---- The host's accesses ---- */
 

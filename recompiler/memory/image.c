@@ -5,8 +5,8 @@
 enum {
     DESCRIPTOR_WORDS = 8,
     SAMPLER_WORDS = 4,
-    KEY_NUMERIC_SHIFT = 8,     /* In agate_descriptor_key. */
-    SMALLEST_HOST_OFFSET = -8, /* Every host takes constant offsets from this to 7. */
+    KEY_NUMERIC_SHIFT = 8, /* In agate_descriptor_key. */
+
     CUBE_LAYER_STEP = 8,
 };
 
@@ -274,7 +274,7 @@ static void set_cube_coordinates(image *im, const ir_value *at, ir_value gradien
     }
 }
 
-/* An offset that the host cannot take moves the coordinate, by texels of the named level. */
+/* An offset that the host cannot take moves the coordinate. */
 static void apply_offsets(image *im, ir_value *at, uint32_t host_axes) {
     ir_program *p = im->p;
     ir_value zero = ir_u32(p, 0);
@@ -282,19 +282,13 @@ static void apply_offsets(image *im, ir_value *at, uint32_t host_axes) {
     bool any = false;
     for (uint32_t axis = 0; axis < image_axes(im->access.dimension) && axis < host_axes; axis++) {
         ir_value offset = ir_signed_bits(p, im->args[IMAGE_OFFSETS], 8 * axis, 6);
-        ir_value small =
-            ir_opk(p, IR_ULT, ir_opk(p, IR_SUB, offset, (uint32_t)SMALLEST_HOST_OFFSET),
-                   (uint64_t)(-2 * SMALLEST_HOST_OFFSET));
         if (im->access.action == IMAGE_ACTION_GATHER ||
-            (ir_is(p, offset, IR_CONST) && ir_equals(p, small, 1))) {
+            host_takes_offsets(p, im->args[IMAGE_OFFSETS])) {
             offsets[axis] = offset;
             any |= offset != zero;
             continue;
         }
-        ir_value level = zero;
-        if (im->access.lod == LOD_EXPLICIT)
-            level = ir_op1(p, IR_F_TO_U32,
-                           ir_op1(p, IR_ROUND_EVEN, ir_op2(p, IR_FMAX, im->args[IMAGE_LOD], zero)));
+        ir_value level = im->args[IMAGE_OFFSET_LEVEL];
         ir_value step =
             ir_op2(p, IR_FDIV, ir_op1(p, IR_S_TO_F32, offset), size_as_float(im, axis, level));
         at[axis] = ir_op2(p, IR_FADD, at[axis], step);

@@ -53,6 +53,12 @@ static ir_value *descriptor(image *im) {
     return im->args + IMAGE_DESCRIPTOR;
 }
 
+/* Counted from the descriptor's first. */
+static ir_value last_level(image *im) {
+    return ir_op2(im->p, IR_SUB, descriptor_read(im->p, descriptor(im), IMAGE_LAST_LEVEL),
+                  descriptor_read(im->p, descriptor(im), IMAGE_BASE_LEVEL));
+}
+
 /* ---- Addresses ---- */
 
 static bool takes_derivatives(const image *im) {
@@ -181,29 +187,28 @@ static void query_lod(const image *sample, ir_value *lods) {
     }
     lods[1] = ir_op2(p, IR_FMUL, ir_op1(p, IR_LOG2, ir_op2(p, IR_FMAX, squares[0], squares[1])),
                      ir_f32(p, 0.5F));
-    ir_value last = ir_op2(p, IR_SUB, descriptor_read(p, descriptor(&im), IMAGE_LAST_LEVEL),
-                           descriptor_read(p, descriptor(&im), IMAGE_BASE_LEVEL));
-    lods[0] = ir_op2(p, IR_FMIN, ir_op2(p, IR_FMAX, lods[1], zero), ir_op1(p, IR_S_TO_F32, last));
+    lods[0] = ir_op2(p, IR_FMIN, ir_op2(p, IR_FMAX, lods[1], zero),
+                     ir_op1(p, IR_S_TO_F32, last_level(&im)));
     lods[2] = lods[3] = zero;
 }
 
-static void choose_gathered_level(image *im) {
+/* Counted from the descriptor's first. */
+static ir_value nearest_level(image *im) {
     ir_program *p = im->p;
+    ir_value zero = ir_u32(p, 0);
     ir_value lod = im->args[IMAGE_LOD];
     if (im->access.lod != LOD_EXPLICIT) {
         ir_value lods[4];
         query_lod(im, lods);
         lod = ir_op2(p, IR_FMAX, ir_op2(p, IR_FADD, lods[1], lod), im->args[IMAGE_LOD_CLAMP]);
     }
-    im->access.lod = LOD_EXPLICIT;
-    im->access.flags &= (uint8_t)~IMAGE_CLAMPS_LOD;
-    im->args[IMAGE_LOD] = im->args[IMAGE_LOD_CLAMP] = ir_u32(p, 0);
-    if (ir_equals(p, lod, 0))
-        return;
-    lod = ir_op2(p, IR_FMIN, ir_op2(p, IR_FMAX, lod, ir_u32(p, 0)), ir_f32(p, LAST_LEVEL));
+    if (lod == zero)
+        return zero;
+    lod = ir_op2(p, IR_FMIN, ir_op2(p, IR_FMAX, lod, zero), ir_f32(p, LAST_LEVEL));
     ir_value level = ir_op1(p, IR_F_TO_U32, ir_op1(p, IR_ROUND_EVEN, lod));
     ir_value filter = descriptor_read(p, im->args + IMAGE_SAMPLER, SAMPLER_MIP_FILTER);
-    move_to_level(im, ir_select(p, ir_opk(p, IR_EQ, filter, 0), ir_u32(p, 0), level));
+    return ir_select(p, ir_opk(p, IR_EQ, filter, 0), zero,
+                     ir_op2(p, IR_UMIN, level, last_level(im)));
 }
 
 static uint8_t first_component(const image *im) {
@@ -214,9 +219,12 @@ static uint8_t first_component(const image *im) {
 }
 
 static void gather(image *im, ir_value *texels) {
+    move_to_level(im, nearest_level(im));
     im->access.action = IMAGE_ACTION_GATHER;
     im->access.component = first_component(im);
-    choose_gathered_level(im);
+    im->access.lod = LOD_EXPLICIT;
+    im->access.flags &= (uint8_t)~IMAGE_CLAMPS_LOD;
+    im->args[IMAGE_LOD] = im->args[IMAGE_LOD_CLAMP] = ir_u32(im->p, 0);
     if (im->l->instruction->opcode != ISA_IMAGE_GATHER4H) {
         split(im, make(im, IR_IMAGE_READ), texels);
         return;
@@ -248,6 +256,8 @@ static unsigned sample(image *im, ir_value *components) {
         gather(im, components);
         return 15;
     } else {
+        if (!host_takes_offsets(im->p, im->args[IMAGE_OFFSETS]))
+            im->args[IMAGE_OFFSET_LEVEL] = nearest_level(im);
         split(im, make(im, takes_derivatives(im) ? IR_IMAGE_SAMPLE : IR_IMAGE_READ), components);
     }
     return im->fields->dmask;
@@ -363,14 +373,13 @@ static void describe(image *im, ir_value *sizes) {
     ir_value layers = ir_op2(p, IR_SUB, descriptor_read(p, words, IMAGE_DEPTH),
                              descriptor_read(p, words, IMAGE_BASE_ARRAY));
     layers = ir_opk(p, IR_ADD, layers, 1);
-    ir_value levels = ir_op2(p, IR_SUB, descriptor_read(p, words, IMAGE_LAST_LEVEL),
-                             descriptor_read(p, words, IMAGE_BASE_LEVEL));
+
     for (uint32_t axis = 0; axis < 3; axis++)
         sizes[axis] = image_size(p, words, axis, ir_opk(p, IR_UMIN, level, LAST_LEVEL));
     sizes[1] = ir_select(p, ir_opk(p, IR_EQ, type, IMAGE_1D_ARRAY), layers, sizes[1]);
     sizes[2] = ir_select(p, ir_opk(p, IR_EQ, type, IMAGE_3D), sizes[2], layers);
-    sizes[3] = ir_select(p, ir_opk(p, IR_ULT, type, IMAGE_2D_MSAA), ir_opk(p, IR_ADD, levels, 1),
-                         ir_u32(p, 1));
+    sizes[3] = ir_select(p, ir_opk(p, IR_ULT, type, IMAGE_2D_MSAA),
+                         ir_opk(p, IR_ADD, last_level(im), 1), ir_u32(p, 1));
     for (int i = 0; i < 4; i++)
         sizes[i] = ir_select(p, image_exists(p, words), sizes[i], ir_u32(p, 0));
 }

@@ -146,6 +146,7 @@ static void begin_loop(function *f) {
     made->branch = (emit_branch){.merge = spirv_id(m), .scope = emit_open_scope(e)};
     made->outer_loop = f->loop;
     f->loop = f->open.count - 1;
+    e->loop_depth++;
     uint32_t body = spirv_id(m);
     emit_jump(e, made->header);
     spirv_label(m, made->header);
@@ -175,6 +176,7 @@ static void end_loop(function *f, uint32_t again, step_jump how) {
     emit_jump(e, loop.header);
     emit_end_if(e, loop.branch);
     f->loop = loop.outer_loop;
+    e->loop_depth--;
 }
 
 /* ---- Blocks and edges ---- */

@@ -27,6 +27,7 @@ typedef struct emitter {
     emitted *values;
     ARENA_LIST(bool) open_scopes;
     uint32_t scope;
+    uint32_t loop_depth;
     int32_t origin; /* Of the instruction being written. */
     uint32_t types[2][IR_TYPE_COUNT];
     uint32_t block_variable;

@@ -1,4 +1,5 @@
 /* The host's image instructions, and the search of the descriptor table. */
+#include "recompiler/spirv/emit.h"
 #include "recompiler/spirv/memory.h"
 
 typedef struct image_emitter {
@@ -12,10 +13,6 @@ typedef struct image_emitter {
     uint32_t count;
     uint32_t mask_at; /* Where its image operand mask is, or zero. */
 } image_emitter;
-
-static uint32_t word_type(emitter *e) {
-    return emit_type(e, IR_B32, EMIT_UINT);
-}
 
 static uint32_t signed_type(spirv_module *m, uint32_t components) {
     uint32_t scalar = SPIRV_TYPE(m, SpvOpTypeInt, 32, 1);
@@ -94,7 +91,7 @@ static uint32_t heap_pointer(const image_emitter *im, uint32_t type, uint32_t bi
     uint32_t variable = heap_variable(im, type, binding);
     uint32_t index = emit_use(im->e, im->args[argument], EMIT_UINT);
     if (im->host.non_uniform)
-        index = mark(im, SPIRV_VALUE(im->m, SpvOpCopyObject, word_type(im->e), index));
+        index = mark(im, SPIRV_VALUE(im->m, SpvOpCopyObject, emit_word_type(im->e), index));
     uint32_t pointer = spirv_pointer_type(im->m, SpvStorageClassUniformConstant, type);
     return mark(im, SPIRV_VALUE(im->m, SpvOpAccessChain, pointer, variable, index));
 }
@@ -249,7 +246,7 @@ static void emit_texel_store(image_emitter *im) {
 }
 
 static uint32_t emit_texel_atomic(image_emitter *im) {
-    uint32_t word = word_type(im->e);
+    uint32_t word = emit_word_type(im->e);
     add_word(im, image_pointer(im));
     add_argument(im, HOST_IMAGE_COORDINATES, EMIT_UINT);
     add_argument(im, HOST_IMAGE_LOD, EMIT_UINT);
@@ -293,7 +290,7 @@ void emit_descriptor_search(emitter *e, ir_value value) {
     };
     spirv_module *m = &e->module;
     const ir_value *args = ir_get(e->ir, value)->args;
-    uint32_t word = word_type(e);
+    uint32_t word = emit_word_type(e);
     uint32_t truth = emit_type(e, IR_BOOL, EMIT_UINT);
     uint32_t given[10]; /* The key, the hash and the words. */
     for (int i = 0; i < 10; i++)
@@ -307,6 +304,7 @@ void emit_descriptor_search(emitter *e, ir_value value) {
     uint32_t next = spirv_id(m);
     SPIRV_DO(m, SpvOpBranch, loop);
     spirv_label(m, loop);
+e->loop_depth++;
     uint32_t place = SPIRV_VALUE(m, SpvOpPhi, word, given[1], before, next, loop);
     SPIRV_DO(m, SpvOpIAdd, word, next, place, spirv_u32(m, 1));
     uint32_t first = SPIRV_VALUE(m, SpvOpBitwiseAnd, word, place, mask);
@@ -332,5 +330,6 @@ void emit_descriptor_search(emitter *e, ir_value value) {
     SPIRV_DO(m, SpvOpLoopMerge, merge, loop, SpvLoopControlMaskNone);
     SPIRV_DO(m, SpvOpBranchConditional, done, merge, loop);
     spirv_label(m, merge);
+e->loop_depth--;
     emit_define(e, value, EMIT_UINT, index);
 }

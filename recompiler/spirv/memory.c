@@ -10,10 +10,6 @@ enum {
     SITE_KIND_MASK = 3
 };
 
-static uint32_t word_type(emitter *e) {
-    return emit_type(e, IR_B32, EMIT_UINT);
-}
-
 static uint32_t use(emitter *e, ir_value value) {
     return emit_use(e, value, EMIT_UINT);
 }
@@ -87,9 +83,9 @@ static uint32_t array_at(emitter *e, uint32_t address, uint32_t type) {
  * lane computed. It does not when the address seems to differ between lanes. */
 static uint32_t vary(emitter *e, uint32_t index) {
     spirv_module *m = &e->module;
-    if (!e->compilation->options.host.vary_loop_addresses)
+    if (!e->compilation->options.host.vary_loop_addresses || !e->loop_depth)
         return index;
-    return SPIRV_VALUE(m, SpvOpIAdd, word_type(e), index, emit_varying_zero(e));
+    return SPIRV_VALUE(m, SpvOpIAdd, emit_word_type(e), index, emit_varying_zero(e));
 }
 
 static uint32_t device_pointer(emitter *e, uint32_t address, element kind, host_sharing sharing,
@@ -135,19 +131,19 @@ static uint32_t cell_pointer(emitter *e, host_access host, element kind, const i
     uint32_t index = use(e, cell[1]);
     if (host.storage == STORAGE_DEVICE)
         return device_pointer(e, base, kind, (host_sharing)host.sharing, index);
-    uint32_t words = array_type(e, word_type(e), host.words);
+    uint32_t words = array_type(e, emit_word_type(e), host.words);
     if (host.storage == STORAGE_SHARED) {
         if (!state->shared_variable)
             state->shared_variable = spirv_variable(m, SpvStorageClassWorkgroup, words, "lds");
         return SPIRV_VALUE(m, SpvOpAccessChain,
-                           spirv_pointer_type(m, SpvStorageClassWorkgroup, word_type(e)),
+                           spirv_pointer_type(m, SpvStorageClassWorkgroup, emit_word_type(e)),
                            state->shared_variable, index);
     }
     if (!state->private_variable)
         state->private_variable = spirv_variable(
             m, SpvStorageClassFunction, array_type(e, words, count_slices(e->ir)), "scratch");
     return SPIRV_VALUE(m, SpvOpAccessChain,
-                       spirv_pointer_type(m, SpvStorageClassFunction, word_type(e)),
+                       spirv_pointer_type(m, SpvStorageClassFunction, emit_word_type(e)),
                        state->private_variable, base, index);
 }
 
@@ -175,7 +171,7 @@ static SpvScope scope_of(host_access host) {
 static void merge_bits(emitter *e, host_access host, uint32_t pointer, uint32_t bits,
                        uint32_t mask) {
     spirv_module *m = &e->module;
-    uint32_t word = word_type(e);
+    uint32_t word = emit_word_type(e);
     uint32_t kept =
         SPIRV_VALUE(m, SpvOpBitwiseOr, word, SPIRV_VALUE(m, SpvOpNot, word, mask), bits);
     uint32_t set = SPIRV_VALUE(m, SpvOpBitwiseAnd, word, bits, mask);
@@ -187,7 +183,7 @@ static void merge_bits(emitter *e, host_access host, uint32_t pointer, uint32_t 
 static void store_private(emitter *e, uint32_t pointer, uint32_t bits, uint32_t mask,
                           uint32_t condition) {
     spirv_module *m = &e->module;
-    uint32_t word = word_type(e);
+    uint32_t word = emit_word_type(e);
     uint32_t old = mask || condition ? SPIRV_VALUE(m, SpvOpLoad, word, pointer) : 0;
     if (mask) {
         uint32_t kept =
@@ -257,7 +253,7 @@ static void emit_barrier(emitter *e, cache_control control) {
 static void note_fault(emitter *e, const ir_instruction *v) {
     spirv_module *m = &e->module;
     const memory_emitter *state = state_of(e);
-    uint32_t word = word_type(e);
+    uint32_t word = emit_word_type(e);
     uint32_t wide = emit_type(e, IR_B64, EMIT_UINT);
     uint32_t truth = emit_type(e, IR_BOOL, EMIT_UINT);
     uint32_t site = SPIRV_VALUE(m, SpvOpLoad, word, state->fault_site);
@@ -276,7 +272,7 @@ void emit_memory_exit(emitter *e) {
     const memory_emitter *state = state_of(e);
     if (!state->fault_site)
         return;
-    uint32_t word = word_type(e);
+    uint32_t word = emit_word_type(e);
     uint32_t site = SPIRV_VALUE(m, SpvOpLoad, word, state->fault_site);
     emit_branch branch = emit_if(
         e, SPIRV_VALUE(m, SpvOpINotEqual, emit_type(e, IR_BOOL, EMIT_UINT), site, spirv_u32(m, 0)));
