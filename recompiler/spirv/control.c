@@ -196,7 +196,7 @@ static void write_block(function *f, uint32_t index) {
         if (v->op == IR_PHI) {
             emit_use(e, value, EMIT_UINT);
         } else if (v->op == IR_BARRIER && !f->resume) {
-            emit_control_barrier(e, SpvScopeWorkgroup, IR_FENCE_LDS | f->barrier_fence);
+            emit_control_barrier(e, IR_FENCE_LDS | f->barrier_fence);
         } else {
             emit_value(e, value);
         }
@@ -287,7 +287,7 @@ static void write_rounds(function *f) {
     uint32_t zero = spirv_u32(m, 0);
     f->resume = emit_zeroed_local(e, IR_B32, "resume");
     SPIRV_DO(m, SpvOpAtomicStore, last_waited, scope, zero, zero);
-    emit_control_barrier(e, SpvScopeWorkgroup, IR_FENCE_LDS);
+    emit_control_barrier(e, IR_FENCE_LDS);
 
     begin_loop(f);
     if (!e->compilation->options.no_loop_guard) {
@@ -298,12 +298,13 @@ static void write_rounds(function *f) {
     write_steps(f);
     uint32_t round = emit_word_op(e, SpvOpIAdd, load_word(f, rounds), 1);
     SPIRV_DO(m, SpvOpStore, rounds, round);
-    emit_branch waits = emit_if(e, emit_word_test(e, SpvOpINotEqual, load_word(f, f->resume), ended));
+    emit_branch waits =
+        emit_if(e, emit_word_test(e, SpvOpINotEqual, load_word(f, f->resume), ended));
     SPIRV_DO(m, SpvOpAtomicStore, last_waited, scope, zero, round);
     emit_end_if(e, waits);
-    emit_control_barrier(e, SpvScopeWorkgroup, IR_FENCE_LDS | f->barrier_fence);
+    emit_control_barrier(e, IR_FENCE_LDS | f->barrier_fence);
     uint32_t latest = SPIRV_VALUE(m, SpvOpAtomicLoad, word, last_waited, scope, zero);
-    emit_control_barrier(e, SpvScopeWorkgroup, IR_FENCE_LDS);
+    emit_control_barrier(e, IR_FENCE_LDS);
     end_loop(f, SPIRV_VALUE(m, SpvOpIEqual, emit_bool_type(e), latest, round), JUMP_NONE);
 }
 

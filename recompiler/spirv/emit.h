@@ -23,8 +23,8 @@ void emit_leave(emitter *e, SpvOp op); /* OpReturn or OpKill. */
 
 /* operations.c. */
 void emit_value(emitter *e, ir_value value);
-/* `waits` is the subgroup or the work group; `fence` has ir_fence bits. */
-void emit_control_barrier(emitter *e, SpvScope waits, uint64_t fence);
+/* For the work group. `fence` has ir_fence bits. */
+void emit_control_barrier(emitter *e, uint64_t fence);
 
 /* faults.c. */
 void emit_loop_guard(emitter *e);

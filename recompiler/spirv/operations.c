@@ -77,7 +77,8 @@ static void emit_move(emitter *e, ir_value value, const ir_instruction *v) {
     }
     bool extracts = v->op == IR_EXTRACT;
     emit_define(e, value, view,
-                spirv_value(&e->module, extracts ? SpvOpCompositeExtract : (SpvOp)instructions[v->op],
+                spirv_value(&e->module,
+                            extracts ? SpvOpCompositeExtract : (SpvOp)instructions[v->op],
                             emit_type(e, (ir_type)v->type, view), operands, v->count + extracts));
 }
 
@@ -131,8 +132,9 @@ static uint32_t read_other_lane(emitter *e, const ir_instruction *v) {
     } else {
         bool swaps = v->op == IR_HOST_QUAD_SWAP;
         uint32_t scope = subgroup_scope(e, SpvCapabilityGroupNonUniformQuad);
-        id = SPIRV_VALUE(m, swaps ? SpvOpGroupNonUniformQuadSwap : SpvOpGroupNonUniformQuadBroadcast,
-                         word, scope, id, spirv_u32(m, (uint32_t)v->imm - swaps));
+        id =
+            SPIRV_VALUE(m, swaps ? SpvOpGroupNonUniformQuadSwap : SpvOpGroupNonUniformQuadBroadcast,
+                        word, scope, id, spirv_u32(m, (uint32_t)v->imm - swaps));
     }
     return v->type == IR_BOOL ? emit_word_test(e, SpvOpINotEqual, id, 0) : id;
 }
@@ -150,8 +152,7 @@ static uint32_t vote(emitter *e, const ir_instruction *v) {
     return word_of(e, words, (uint32_t)v->imm);
 }
 
-void emit_control_barrier(emitter *e, SpvScope waits, uint64_t fence) {
-    spirv_module *m = &e->module;
+static uint32_t semantics_of(emitter *e, uint64_t fence) {
     uint32_t semantics = SpvMemorySemanticsAcquireReleaseMask;
     if (fence & IR_FENCE_LDS) {
         semantics |= SpvMemorySemanticsWorkgroupMemoryMask;
@@ -159,8 +160,18 @@ void emit_control_barrier(emitter *e, SpvScope waits, uint64_t fence) {
     if ((fence & IR_FENCE_GLOBAL) || e->compilation->shader->info.spilled_lds_bytes) {
         semantics |= SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask;
     }
-    uint32_t scope = spirv_u32(m, waits);
-    SPIRV_DO(m, SpvOpControlBarrier, scope, scope, spirv_u32(m, semantics));
+    return spirv_u32(&e->module, semantics);
+}
+
+void emit_control_barrier(emitter *e, uint64_t fence) {
+    uint32_t scope = spirv_u32(&e->module, SpvScopeWorkgroup);
+    SPIRV_DO(&e->module, SpvOpControlBarrier, scope, scope, semantics_of(e, fence));
+}
+
+/* Not a control barrier: lavapipe counts a subgroup's as one of the whole work group's. */
+static void order_own_lanes(emitter *e, uint64_t fence) {
+    uint32_t scope = spirv_u32(&e->module, SpvScopeSubgroup);
+    SPIRV_DO(&e->module, SpvOpMemoryBarrier, scope, semantics_of(e, fence));
 }
 
 /* ---- The rest ---- */
@@ -170,8 +181,9 @@ static uint32_t read_clock(emitter *e) {
     if (!e->clock) {
         e->clock = emit_zeroed_local(e, IR_B32, "clock");
     }
-    uint32_t now = emit_word_op(e, SpvOpIAdd, SPIRV_VALUE(m, SpvOpLoad, emit_word_type(e), e->clock),
-                                CLOCK_TICKS_A_READING);
+    uint32_t now =
+        emit_word_op(e, SpvOpIAdd, SPIRV_VALUE(m, SpvOpLoad, emit_word_type(e), e->clock),
+                     CLOCK_TICKS_A_READING);
     SPIRV_DO(m, SpvOpStore, e->clock, now);
     return SPIRV_VALUE(m, SpvOpUConvert, emit_type(e, IR_B64, EMIT_UINT), now);
 }
@@ -203,7 +215,8 @@ static uint32_t make_word(emitter *e, const ir_instruction *v) {
     }
     case IR_PACK_HALVES: {
         uint32_t pair = pair_of(e, v, EMIT_FLOAT);
-        return SPIRV_VALUE(m, SpvOpExtInst, emit_word_type(e), m->glsl, GLSLstd450PackHalf2x16, pair);
+        return SPIRV_VALUE(m, SpvOpExtInst, emit_word_type(e), m->glsl, GLSLstd450PackHalf2x16,
+                           pair);
     }
     case IR_HOST_BALLOT:
     case IR_HOST_ANY: return vote(e, v);
@@ -227,9 +240,8 @@ static void emit_other(emitter *e, ir_value value, const ir_instruction *v) {
     case IR_DISCARD: e->discard = v->args[0]; break;
     case IR_FAULT: report_fault(e, v); break;
     case IR_FENCE:
-        /* The lanes of a subgroup need not run in step unless they are made to meet. */
         if (e->host_stage == AGATE_HOST_COMPUTE) {
-            emit_control_barrier(e, SpvScopeSubgroup, v->imm);
+            order_own_lanes(e, v->imm);
         }
         break;
     case IR_BARRIER:
