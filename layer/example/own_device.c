@@ -24,7 +24,7 @@ static const uint32_t code[] = {
 };
 
 #define AGATE(name) AGATE_LAYER_FUNCTION(vkGetDeviceProcAddr, device, agate_##name)
-#define SET_SH(name, count) pm4_header(PM4_SET_SH_REG, 1 + (count)), REG_##name - REG_SH_BASE
+#define SET_SH(name, count) pm4_header(PM4_SET_SH_REG, 1 + (count)), REG_##name - REG_BANK_SH
 
 static bool run_guest(VkDevice device, agate_device *guest, agate_error *error) {
     /* clang-format off */
