@@ -39,6 +39,12 @@ float_unit float_without_denormals(const float_unit *f) {
     return changed;
 }
 
+float_unit float_with_denormal_sources(const float_unit *f) {
+    float_unit changed = *f;
+    changed.mode = ir_opk(f->p, IR_OR, f->mode, 1u << denormal_field(f));
+    return changed;
+}
+
 float_unit float_toward_zero(const float_unit *f) {
     float_unit changed = *f;
     changed.mode = ir_opk(f->p, IR_OR, f->mode, ROUND_TO_ZERO << rounding_field(f));

@@ -25,6 +25,7 @@ float_unit float_unit_for(lifter *l, isa_type type);
 
 /* The same unit for an opcode that ignores part of MODE. */
 float_unit float_without_denormals(const float_unit *f);
+float_unit float_with_denormal_sources(const float_unit *f);
 float_unit float_toward_zero(const float_unit *f);
 
 /* ---- Bits ---- */

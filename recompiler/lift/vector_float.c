@@ -139,8 +139,10 @@ static ir_value division_scale(vector *v) {
     return ir_select(p, zero, float_pattern(f, float_default_nan(f)), result);
 }
 
-/* Where VCC is set, the size of the estimate in the third source tells which way to scale back. */
+/* Where VCC is set, the size of the estimate in the third source tells which way to scale back.
+ * Denormal sources are never flushed (RDNA ISA, V_DIV_FMAS_F32). */
 static ir_value division_fma(vector *v) {
+    v->f = float_with_denormal_sources(&v->f);
     ir_program *p = v->p;
     const float_unit *f = &v->f;
     int step = limits_of(f).step;

@@ -3,7 +3,10 @@
 
 /* Floats of 16, 11 and 10 bits share an exponent, which ends below this bit of a half. */
 enum {
-    HALF_MAGNITUDE_BITS = 15
+    HALF_MAGNITUDE_BITS = 15,
+    HALF_INFINITY = 0x7c00,
+    HALF_QUIET = 0x200,
+    SINGLE_INFINITY = 0x7f800000,
 };
 
 void descriptor_write(ir_program *p, ir_value *words, descriptor_field field, ir_value value) {
@@ -72,6 +75,42 @@ static ir_value small_float_shift(ir_program *p, ir_value width) {
     return ir_op2(p, IR_SUB, bits, ir_op2(p, IR_UMIN, width, bits));
 }
 
+/* The host may change a NaN's sign and payload as it converts. */
+static ir_value widen_half(ir_program *p, ir_value half) {
+    ir_value single = ir_op1_imm(p, IR_UNPACK_HALF, half, 0);
+    if (!p->compilation->options.exact)
+        return single;
+    ir_value nan = ir_opk(p, IR_SHL, ir_signed_bits(p, half, 0, 16), 13);
+    ir_value is_number = ir_opk(p, IR_ULT, ir_bits(p, half, 0, 15), HALF_INFINITY + 1);
+    return ir_select(p, is_number, single, ir_opk(p, IR_OR, nan, SINGLE_INFINITY));
+}
+
+static ir_value is_nan(ir_program *p, ir_value single) {
+    return ir_not(p, ir_opk(p, IR_ULT, ir_bits(p, single, 0, 31), SINGLE_INFINITY + 1));
+}
+
+static ir_value narrow_to_half(ir_program *p, ir_value single) {
+    ir_value half = ir_op2(p, IR_PACK_HALVES, single, ir_u32(p, 0));
+    if (!p->compilation->options.exact)
+        return half;
+    ir_value payload = ir_bits(p, single, 13, 10);
+    payload = pick(p, ir_opk(p, IR_EQ, payload, 0), HALF_QUIET, payload);
+    ir_value top = ir_opk(p, IR_AND, ir_opk(p, IR_SHR, single, 16), 0x8000 | HALF_INFINITY);
+    return ir_select(p, is_nan(p, single), ir_or(p, top, payload), half);
+}
+
+/* The 10- and 11-bit floats have no sign, and round toward zero, as in Direct3D. This gives
+ * one in the place of a half. */
+static ir_value truncate_to_small(ir_program *p, ir_value single) {
+    ir_value rebased = ir_opk(p, IR_SUB, ir_opk(p, IR_SHR, single, 13), (127 - 15) << 10);
+    ir_value denormal = ir_op1(p, IR_F_TO_U32, ir_op2(p, IR_FMUL, single, ir_f32(p, 0x1p24F)));
+    ir_value half = ir_select(p, ir_opk(p, IR_ULT, single, (127 - 14) << 23), denormal,
+                              ir_opk(p, IR_UMIN, rebased, HALF_INFINITY - 1));
+    half = pick(p, ir_opk(p, IR_EQ, single, SINGLE_INFINITY), HALF_INFINITY, half);
+    half = pick(p, ir_opk(p, IR_SLT, single, 0), 0, half);
+    return pick(p, is_nan(p, single), 0x7fff, half);
+}
+
 static ir_value from_bits(ir_program *p, format_numeric numeric, ir_value word, ir_value start,
                           ir_value width) {
     bool is_signed = numeric == FORMAT_SNORM || numeric == FORMAT_SSCALED || numeric == FORMAT_SINT;
@@ -80,8 +119,7 @@ static ir_value from_bits(ir_program *p, format_numeric numeric, ir_value word, 
         return bits;
     if (numeric == FORMAT_FLOAT) {
         ir_value half = ir_op2(p, IR_SHL, bits, small_float_shift(p, width));
-        return ir_select(p, ir_opk(p, IR_EQ, width, 32), bits,
-                         ir_op1_imm(p, IR_UNPACK_HALF, half, 0));
+        return ir_select(p, ir_opk(p, IR_EQ, width, 32), bits, widen_half(p, half));
     }
     ir_value number = ir_op1(p, is_signed ? IR_S_TO_F32 : IR_U_TO_F32, bits);
     if (numeric == FORMAT_USCALED || numeric == FORMAT_SSCALED)
@@ -92,10 +130,12 @@ static ir_value from_bits(ir_program *p, format_numeric numeric, ir_value word, 
 }
 
 static ir_value float_to_bits(ir_program *p, ir_value value, ir_value width) {
-    ir_value zero = ir_u32(p, 0);
-    ir_value half = ir_op2(p, IR_PACK_HALVES, value, zero);
-    ir_value small = ir_op2(p, IR_SHR, half, small_float_shift(p, width));
-    small = ir_select(p, ir_op2(p, IR_FLT, value, zero), zero, small);
+    if (ir_equals(p, width, 32))
+        return value;
+    ir_value half = narrow_to_half(p, value);
+    if (ir_equals(p, width, 16))
+        return half;
+    ir_value small = ir_op2(p, IR_SHR, truncate_to_small(p, value), small_float_shift(p, width));
     return ir_select(p, ir_opk(p, IR_EQ, width, 32), value,
                      ir_select(p, ir_opk(p, IR_EQ, width, 16), half, small));
 }
@@ -202,6 +242,6 @@ ir_value format_narrow(ir_program *p, ir_value numeric, ir_value component) {
 }
 
 ir_value format_widen(ir_program *p, ir_value numeric, ir_value half) {
-    return by_numeric(p, numeric, ir_op1_imm(p, IR_UNPACK_HALF, half, 0), half,
+    return by_numeric(p, numeric, widen_half(p, half), half,
                       ir_signed_bits(p, half, 0, 16));
 }

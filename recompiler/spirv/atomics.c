@@ -21,26 +21,50 @@ static uint32_t choose(const operands *o, uint32_t condition, uint32_t x, uint32
     return SPIRV_VALUE(&o->e->module, SpvOpSelect, o->type, condition, x, y);
 }
 
-static uint32_t constant(const operands *o, uint32_t value) {
-    return spirv_constant(&o->e->module, SpvOpConstant, o->type, (uint32_t[]){value, 0},
-                          o->bits / 32);
+static uint32_t constant(const operands *o, uint64_t value) {
+    return spirv_constant(&o->e->module, SpvOpConstant, o->type,
+                          (uint32_t[]){(uint32_t)value, (uint32_t)(value >> 32)}, o->bits / 32);
 }
 
+static uint32_t magnitude(const operands *o, uint32_t x) {
+    return compute(o, SpvOpBitwiseAnd, x, constant(o, UINT64_MAX >> (65 - o->bits)));
+}
+
+static uint32_t is_nan(const operands *o, uint32_t x) {
+    uint64_t infinity = o->bits == 64 ? UINT64_C(0x7ff) << 52 : 0xff << 23;
+    return compare(o, SpvOpULessThan, constant(o, infinity), magnitude(o, x));
+}
+
+/* A signed integer that orders as the float does, with -0 below +0. */
+static uint32_t order_key(const operands *o, uint32_t x) {
+    uint32_t signs = compute(o, SpvOpShiftRightArithmetic, x, constant(o, o->bits - 1));
+    return compute(o, SpvOpBitwiseXor, x, magnitude(o, signs));
+}
+
+/* Floats are compared by their bits, because the host may flush denormals. A NaN gives way. */
 static uint32_t apply_float(const operands *o, atomic_operation operation, uint32_t old) {
     spirv_module *m = &o->e->module;
-    uint32_t real = spirv_number_type(m, true, o->bits, 1);
-    bool swaps = operation == ATOMIC_FLOAT_COMPARE_SWAP;
-    uint32_t x = SPIRV_VALUE(m, SpvOpBitcast, real, old);
-    uint32_t y = SPIRV_VALUE(m, SpvOpBitcast, real, swaps ? o->b : o->a);
-    if (operation == ATOMIC_FADD)
+    if (operation == ATOMIC_FADD) {
+        uint32_t real = spirv_number_type(m, true, o->bits, 1);
+        uint32_t x = SPIRV_VALUE(m, SpvOpBitcast, real, old);
+        uint32_t y = SPIRV_VALUE(m, SpvOpBitcast, real, o->a);
         return SPIRV_VALUE(m, SpvOpBitcast, o->type, SPIRV_VALUE(m, SpvOpFAdd, real, x, y));
-    if (swaps)
-        return choose(o, compare(o, SpvOpFOrdEqual, x, y), o->a, old);
-    /* Choosing between the bits keeps denormals; a NaN in memory gives way. */
-    uint32_t wins =
-        compare(o, operation == ATOMIC_FMIN ? SpvOpFOrdLessThan : SpvOpFOrdGreaterThan, y, x);
-    uint32_t is_nan = SPIRV_VALUE(m, SpvOpIsNan, emit_type(o->e, IR_BOOL, EMIT_UINT), x);
-    return choose(o, compare(o, SpvOpLogicalOr, wins, is_nan), o->a, old);
+    }
+    bool swaps = operation == ATOMIC_FLOAT_COMPARE_SWAP;
+    uint32_t wins;
+    uint32_t wins_anyway;
+    if (swaps) {
+        uint32_t either = magnitude(o, compute(o, SpvOpBitwiseOr, old, o->b));
+        wins_anyway = compare(o, SpvOpIEqual, either, constant(o, 0));
+        wins = compare(o, SpvOpIEqual, old, o->b);
+    } else {
+        uint32_t key = order_key(o, o->a);
+        wins = compare(o, operation == ATOMIC_FMIN ? SpvOpSLessThan : SpvOpSGreaterThan, key,
+                       order_key(o, old));
+        wins_anyway = is_nan(o, old);
+    }
+    uint32_t chosen = choose(o, compare(o, SpvOpLogicalOr, wins, wins_anyway), o->a, old);
+    return choose(o, is_nan(o, swaps ? o->b : o->a), old, chosen);
 }
 
 static uint32_t apply(const operands *o, atomic_operation operation, uint32_t old) {

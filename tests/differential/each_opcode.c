@@ -68,7 +68,7 @@ static void generate(program *p, isa_opcode opcode, uint64_t seed, bool exact) {
         .program = p,
         .state = (seed << 16 | opcode) << 20,
         .value_type = named(opcode, "format") || named(opcode, "_mix") ? ISA_NONE : info->src[0],
-        .ordinary_values = !exact && is_float(opcode),
+        .ordinary_values = is_float(opcode) && (!exact || (is_memory && is_approximate(opcode))),
         .vector_sources = {V_VALUES, 8},
         .vector_results = {V_VALUES + 8, 8},
         .scalar_sources = {S_VALUES, 8},

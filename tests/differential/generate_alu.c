@@ -17,7 +17,8 @@ static bool named_any(isa_opcode opcode, const char *const *texts) {
 #define NAMED_ANY(opcode, ...) named_any(opcode, (const char *const[]){__VA_ARGS__, NULL})
 
 bool is_approximate(isa_opcode opcode) {
-    return NAMED_ANY(opcode, "v_rcp", "v_rsq", "v_sqrt", "v_exp", "v_log", "v_sin", "v_cos");
+    return NAMED_ANY(opcode, "v_rcp", "v_rsq", "v_sqrt", "v_exp", "v_log", "v_sin", "v_cos") ||
+ (named(opcode, "ds_add") && is_float(opcode));
 }
 
 bool is_float(isa_opcode opcode) {

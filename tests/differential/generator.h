@@ -125,7 +125,7 @@ void end_program(generator *g);
 
 /* ---- Instructions with random operands ---- */
 
-/* The hardware's result is not the correctly rounded one. */
+/* The hardware's result is not the correctly rounded one, or its NaNs are the host's. */
 bool is_approximate(isa_opcode opcode);
 bool is_float(isa_opcode opcode);
 bool is_cross_lane(isa_opcode opcode);

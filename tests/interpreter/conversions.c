@@ -19,7 +19,9 @@ static uint64_t to_float(const wave *w, real value, unsigned bits) {
 
 static uint64_t convert(const wave *w, uint64_t x, float_format from, float_format to) {
     uint64_t result = convert_float(x, from, to);
-    return is_nan(result, to) ? pass_nan(w, result, to) : result;
+    if (!is_nan(result, to))
+        return result;
+    return to.bits < from.bits ? quieted(result, to) : pass_nan(w, result, to);
 }
 
 static uint64_t packed_half(wave *w, uint64_t x) {

@@ -61,10 +61,11 @@ static uint64_t scale(lane_values *values, float_format format) {
 /* With VCC set it undoes v_div_scale: upward if the addend is large, else downward. */
 static uint64_t scaled_fma(const wave *w, const lane_values *values, float_format format) {
     const uint64_t *source = values->source;
-    for (unsigned i = 0; i < 3; i++)
+    format.flush_inputs = false;
+    bool invalid = isnan(to_real(source[0], format) * to_real(source[1], format));
+    for (unsigned i = 0; i < (invalid ? 2 : 3); i++)
         if (is_nan(source[i], format))
             return pass_nan(w, source[i], format);
-    format.flush_inputs = false;
     real sum = fused(to_real(source[0], format), to_real(source[1], format),
                      to_real(source[2], format), format);
     if (read_operand(w, ISA_VCC_LO, ISA_MASK, 0) >> values->lane & 1)

@@ -208,6 +208,7 @@ uint64_t evaluate_mixed_fma(wave *w, const lane_values *values) {
     }
     uint64_t result = multiply_add(w, operands[0], operands[1], operands[2], single);
     float_format format = mode_format(w, w->name.result.bits);
-    return apply_output_modifiers(
-        w, format.bits == 32 ? result : convert_float(result, single, format), format);
+    if (format.bits == 16)
+        result = convert_float(is_nan(result, single) ? quieted(result, single) : result, single, format);
+    return apply_output_modifiers(w, result, format);
 }

@@ -1,4 +1,4 @@
-/* Buffer formats. */
+/* Buffer formats. Normalised numbers are converted by way of a float, and a missing channel is 0. */
 #include "tests/interpreter/real.h"
 
 typedef enum numeric {
@@ -54,7 +54,7 @@ static number_type integer_type(numeric kind, unsigned width) {
 /* The 10- and 11-bit floats are halves with no sign and a shorter fraction. */
 static float_format stored_float(unsigned width) {
     return width >= 16 ? plain_format(width)
-                       : (float_format){.bits = width + 1, .fraction_bits = width - 5, .bias = 15};
+                       : (float_format){.bits = width + 1, .fraction_bits = width - 5, .bias = 15, .rounding = TOWARD_ZERO};
 }
 
 static uint64_t unpack(uint64_t stored, numeric kind, unsigned width, float_format to) {
@@ -62,11 +62,11 @@ static uint64_t unpack(uint64_t stored, numeric kind, unsigned width, float_form
     real value = (real)as_integer(stored, type);
     switch (kind) {
     case UNORM:
-    case SNORM: return from_real(fmaxl(value / (real)saturate(INT64_MAX, type), -1), to);
+    case SNORM: return from_real((float)fmaxl(value / (real)saturate(INT64_MAX, type), -1), to);
     case USCALED:
     case SSCALED: return from_real(value, to);
     case FLOAT: return width == to.bits ? stored : convert_float(stored, stored_float(width), to);
-    default: return (uint64_t)as_integer(stored, type);
+    default: return saturate(as_integer(stored, type), integer_type(kind, to.bits));
     }
 }
 
@@ -76,16 +76,16 @@ static uint64_t pack(uint64_t value, numeric kind, unsigned width, float_format 
     if (kind == UINT || kind == SINT)
         return saturate(as_integer(value, integer_type(kind, from.bits)), type);
     if (kind == FLOAT && width < 16)
-        return signbit(number) && !isnan(number)
-                   ? 0
-                   : low_bits(convert_float(value, from, stored_float(width)), width);
+        return isnan(number)     ? low_bits(UINT64_MAX, width)
+               : signbit(number) ? 0
+                                 : from_real(number, stored_float(width));
     if (kind == FLOAT)
         return width == from.bits ? value : convert_float(value, from, stored_float(width));
     if (isnan(number))
         return 0;
     if (kind == UNORM || kind == SNORM)
         return saturate(
-            (integer)nearbyintl(fminl(fmaxl(number, -1), 1) * (real)saturate(INT64_MAX, type)),
+            (integer)nearbyintf((float)fminl(fmaxl(number, -1), 1) * (float)saturate(INT64_MAX, type)),
             type);
     return saturate((integer)fminl(fmaxl(number, -0x1p40L), 0x1p40L), type);
 }
@@ -104,7 +104,6 @@ void transfer_formatted(wave *w, const access *place, unsigned format, unsigned 
     bool loads = w->info->dst != ISA_NONE;
     /* By selector: zero, one, two that are reserved, then x, y, z and w. */
     uint64_t values[8] = {0, kind == UINT || kind == SINT ? 1 : from_real(1, in_register)};
-    values[7] = shape->widths[3] ? 0 : values[1];
 
     for (unsigned i = 0, low = 0; i < 4 && shape->widths[i]; low += shape->widths[i++]) {
         unsigned width = shape->widths[i];

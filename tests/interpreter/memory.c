@@ -77,7 +77,7 @@ void run_smem(wave *w) {
         access place = {0};
         unsigned part = count < 16 ? count : 16;
         for (unsigned i = 0; i < part; i++)
-            if (size == UINT64_MAX || ((offset + done + i) & ~UINT64_C(3)) < size)
+            if (size == UINT64_MAX || (offset & ~UINT64_C(3)) + (done + i) / 4 * 4 < size)
                 place.bytes[i] = guest_byte(w, ((base + offset) & ~UINT64_C(3)) + done + i);
         if (count > 16)
             load_registers(w, &place, part, false, in->dst + done / 4, 0);
@@ -112,8 +112,8 @@ static access locate_flat(wave *w, unsigned count, unsigned lane) {
     return place;
 }
 
-/* `end` is the offset just past the bytes that are checked together. */
-static bool in_bounds(const buffer *resource, uint32_t index, uint64_t offset, uint64_t end,
+/* Before gfx11, only the first of the bytes that are checked together counts. */
+static bool in_bounds(const buffer *resource, uint32_t index, uint64_t offset,
                       uint32_t soffset) {
     bool in_record = index < resource->records && offset < resource->stride;
     switch (resource->bounds_mode) {
@@ -122,7 +122,7 @@ static bool in_bounds(const buffer *resource, uint32_t index, uint64_t offset, u
     case 2: return resource->records != 0;
     default:
         return resource->swizzled && resource->stride ? in_record
-                                                      : end + soffset <= resource->records;
+                                                      : offset + soffset < resource->records;
     }
 }
 
@@ -143,7 +143,7 @@ static access locate_buffer(wave *w, const buffer *resource, unsigned count, uns
     for (unsigned i = 0; i < count; i++) {
         uint64_t offset = (uint64_t)first + i;
         uint64_t start = offset - i % unit;
-        if (!in_bounds(resource, index, start, start + unit, soffset))
+        if (!in_bounds(resource, index, start, soffset))
             continue;
         uint64_t lanes = resource->index_stride;
         uint64_t position = resource->swizzled

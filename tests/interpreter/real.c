@@ -59,8 +59,8 @@ uint64_t from_real(real value, float_format format) {
         return sign | (value == 0 ? 0 : infinity);
     bool away = format.rounding == (sign ? DOWNWARD : UPWARD);
     bool nearest = format.rounding == TO_NEAREST;
-    /* Flushing judges a result after it is rounded to full precision. */
-    int lowest = format.flush_results ? -format.bias : 1 - format.bias;
+    /* Flushing judges a result after it is rounded to full precision. No case shows that of f64. */
+    int lowest = format.flush_results && format.bits < 64 ? -format.bias : 1 - format.bias;
     int exponent = ilogbl(value) < lowest ? lowest : ilogbl(value);
     uint64_t bits = infinity;
     if (exponent <= format.bias) {
