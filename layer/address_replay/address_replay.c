@@ -262,11 +262,11 @@ const struct layer this_layer = {
         LAYER_HOOK(GetPhysicalDeviceFeatures2KHR)
         {0},
     },
-    .device_hooks = (const struct layer_hook[]){
+    .device_hooks = {(const struct layer_hook[]){
         DEVICE_FUNCTIONS(LAYER_HOOK)
         LAYER_HOOK(DestroyDevice)
         {0},
-    },
+    }},
     .find_own_function = find_own_function,
 };
 /* clang-format on */

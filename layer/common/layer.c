@@ -201,6 +201,14 @@ PFN_vkVoidFunction layer_find_hook(const struct layer_hook *hooks, const char *n
     return hooks->function;
 }
 
+PFN_vkVoidFunction layer_find_device_hook(const char *name) {
+    PFN_vkVoidFunction hook = NULL;
+    for (size_t i = 0; !hook && i < LAYER_COUNT(this_layer.device_hooks); i++)
+        if (this_layer.device_hooks[i])
+            hook = layer_find_hook(this_layer.device_hooks[i], name);
+    return hook;
+}
+
 PFN_vkVoidFunction layer_next_instance_function(const struct layer_instance *instance,
                                                 const char *name) {
 #define MATCH(function)                    \
@@ -220,7 +228,7 @@ static PFN_vkVoidFunction hook_GetDeviceProcAddr(VkDevice handle, const char *na
     if (own)
         return own;
     PFN_vkVoidFunction next = device->GetDeviceProcAddr(handle, name);
-    PFN_vkVoidFunction hook = layer_find_hook(this_layer.device_hooks, name);
+    PFN_vkVoidFunction hook = layer_find_device_hook(name);
     return next && hook ? hook : next;
 }
 
@@ -238,6 +246,9 @@ static PFN_vkVoidFunction hook_GetInstanceProcAddr(VkInstance handle, const char
     if (hook)
         return hook;
     hook = layer_find_hook(this_layer.instance_hooks, name);
+    /* The loader asks here for the device functions of instance extensions. */
+    if (!hook)
+        hook = layer_find_device_hook(name);
     /* Some layers ask for vkCreateDevice with no instance. */
     const struct layer_instance *instance = handle ? layer_instance_of(handle) : NULL;
     if (!instance)

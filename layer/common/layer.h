@@ -62,7 +62,9 @@ struct layer_device {
     PFN_vkSetDeviceLoaderData set_loader_data;
 };
 
-/* A hook is offered only where the next layer has a function of that name. NULL ends a table. */
+/* A hook is offered only where the next layer has a function of that name. NULL ends a table.
+ * The loader answers for VK_EXT_debug_utils where a driver does not, so the device may lack those.
+ */
 struct layer_hook {
     const char *name;
     PFN_vkVoidFunction function;
@@ -76,7 +78,7 @@ struct layer_hook {
 struct layer {
     const char *name;
     const struct layer_hook *instance_hooks;
-    const struct layer_hook *device_hooks;
+    const struct layer_hook *device_hooks[4];
     /* Optional: the least Vulkan version and one extension that the instance is made with. */
     uint32_t api_version;
     const char *instance_extension;
@@ -91,6 +93,7 @@ struct layer_instance *layer_instance_of(const void *handle);
 void *layer_device_of(const void *handle);
 
 PFN_vkVoidFunction layer_find_hook(const struct layer_hook *hooks, const char *name);
+PFN_vkVoidFunction layer_find_device_hook(const char *name);
 PFN_vkVoidFunction layer_next_instance_function(const struct layer_instance *instance,
                                                 const char *name);
 

@@ -73,7 +73,8 @@ SUBMIT_FUNCTIONS(LOCKED_SUBMIT)
 #define LOCKED_LABEL(name, parameters, arguments)   \
     static void hook_##name parameters {            \
         struct device *device = enter_queue(queue); \
-        device->name arguments;                     \
+        if (device->name)                           \
+            device->name arguments;                 \
         leave_queue(device, queue);                 \
     }
 LABEL_FUNCTIONS(LOCKED_LABEL)
@@ -101,7 +102,7 @@ static PFN_vkVoidFunction get_device_function(VkDevice handle, const char *name)
     if (strcmp(name, "vkAllocateCommandBuffers") == 0)
         return (PFN_vkVoidFunction)allocate_own_commands;
     const struct device *device = layer_device_of(handle);
-    PFN_vkVoidFunction locked = layer_find_hook(this_layer.device_hooks, name);
+    PFN_vkVoidFunction locked = layer_find_device_hook(name);
     return locked ? locked : device->base.GetDeviceProcAddr(handle, name);
 }
 
@@ -181,13 +182,13 @@ const struct layer this_layer = {
         LAYER_HOOK(CreateDevice)
         {0},
     },
-    .device_hooks = (const struct layer_hook[]){
+    .device_hooks = {(const struct layer_hook[]){
         SUBMIT_FUNCTIONS(HOOK_ROW)
         LABEL_FUNCTIONS(HOOK_ROW)
         LAYER_HOOK(DestroyDevice)
         LAYER_HOOK(DeviceWaitIdle)
         {0},
-    },
+    }},
     .api_version = VK_API_VERSION_1_3,
     .instance_extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
     .find_own_function = find_own_function,

@@ -171,7 +171,8 @@ static void hook_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer cb, const VkDebugUti
             now->labels[now->label_depth] = nest_label(open_labels(now), label->pLabelName);
         now->label_depth++;
     }
-    device->CmdBeginDebugUtilsLabelEXT(cb, label);
+    if (device->CmdBeginDebugUtilsLabelEXT)
+        device->CmdBeginDebugUtilsLabelEXT(cb, label);
 }
 
 static void hook_CmdEndDebugUtilsLabelEXT(VkCommandBuffer cb) {
@@ -180,7 +181,8 @@ static void hook_CmdEndDebugUtilsLabelEXT(VkCommandBuffer cb) {
     /* A label may have begun in an earlier command buffer. */
     if (buffer && buffer->now.label_depth && --buffer->now.label_depth < MOST_LABELS)
         object_release(device, buffer->now.labels[buffer->now.label_depth]);
-    device->CmdEndDebugUtilsLabelEXT(cb);
+    if (device->CmdEndDebugUtilsLabelEXT)
+        device->CmdEndDebugUtilsLabelEXT(cb);
 }
 
 static void hook_CmdBindPipeline(VkCommandBuffer cb, VkPipelineBindPoint point, VkPipeline handle) {

@@ -125,14 +125,6 @@ static VkResult hook_GetPhysicalDeviceToolPropertiesEXT(VkPhysicalDevice physica
                       count, tools);
 }
 
-static PFN_vkVoidFunction find_own_function(const struct layer_device *device, const char *name) {
-    const struct layer_hook *tables[] = {object_hooks, command_hooks, submit_hooks};
-    PFN_vkVoidFunction hook = NULL;
-    for (size_t i = 0; !hook && i < LAYER_COUNT(tables); i++)
-        hook = layer_find_hook(tables[i], name);
-    return hook && device->GetDeviceProcAddr(device->handle, name) ? hook : NULL;
-}
-
 /* clang-format off */
 const struct layer this_layer = {
     .name = NAME,
@@ -142,10 +134,9 @@ const struct layer this_layer = {
         LAYER_HOOK(GetPhysicalDeviceToolPropertiesEXT)
         {0},
     },
-    .device_hooks = (const struct layer_hook[]){
+    .device_hooks = {(const struct layer_hook[]){
         LAYER_HOOK(DestroyDevice)
         {0},
-    },
-    .find_own_function = find_own_function,
+    }, object_hooks, command_hooks, submit_hooks},
 };
 /* clang-format on */

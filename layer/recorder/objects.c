@@ -97,7 +97,8 @@ static VkResult hook_SetDebugUtilsObjectNameEXT(VkDevice handle,
         object->name = info->pObjectName ? strdup(info->pObjectName) : NULL;
         pthread_mutex_unlock(&device->lock);
     }
-    return device->SetDebugUtilsObjectNameEXT(handle, info);
+    return device->SetDebugUtilsObjectNameEXT ? device->SetDebugUtilsObjectNameEXT(handle, info)
+                                              : VK_SUCCESS;
 }
 
 static struct shader *copy_shader(const VkShaderModuleCreateInfo *info) {

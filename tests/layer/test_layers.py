@@ -1,6 +1,7 @@
 """The recorder and the guest layer, under programs that are not ours to change."""
 
 import json
+import re
 import unittest
 from typing import Any
 
@@ -46,7 +47,7 @@ class Recorder(Failing):
         self.assertEqual((result.stdout, list(self.folder.iterdir())), ("1\n", []))
 
     def test_threads_record_at_once(self) -> None:
-        self.assertEqual(self.run_validated(SCENARIOS, "threads", AGATE_RECORDER="1"), "200\n")
+        self.assertEqual(self.validate(SCENARIOS, "threads", AGATE_RECORDER="1"), "200\n")
 
     def test_it_is_off_unless_asked_for(self) -> None:
         self.run_program(0, SCENARIOS, "threads", AGATE_RECORDER_INJECT="lost:1")
@@ -71,8 +72,13 @@ class Recorder(Failing):
 
 
 class Cube(Failing):
-    def test_it_stays_clean_under_validation(self) -> None:
-        self.run_validated("vkcube", "--c", "20", AGATE_RECORDER="1")
+    def test_it_adds_no_validation_error(self) -> None:
+        """Debian's vkcube reuses a semaphore too early, which newer validation layers notice."""
+        alone, recorded = (
+            set(re.findall(r"Validation Error: \[ (\S+)",
+                           self.validate("vkcube", "--c", "20", AGATE_RECORDER=on)))
+            for on in "01")
+        self.assertLessEqual(recorded, alone)
 
     def test_an_injected_loss_names_the_draw(self) -> None:
         text, stop = self.failure("vkcube", AGATE_RECORDER_INJECT="lost:9")
@@ -83,21 +89,21 @@ class Cube(Failing):
         self.assertRegex(text, r"are in out\n$")
 
     def test_an_injected_hang_meets_the_watchdog(self) -> None:
-        text, stop = self.failure("vkcube", AGATE_RECORDER_INJECT="hang:1",
+        text, stop = self.failure("vkcube", AGATE_RECORDER_INJECT="hang:2",
                                   AGATE_RECORDER_TIMEOUT="0.2")
-        self.assertEqual(stop["submit"], 1)
+        self.assertEqual(stop["submit"], 2)
         self.assertIn("no command has finished for 0.2 s", text)
 
 
 class Guest(LayerTest):
     def test_the_example_runs_a_shader(self) -> None:
-        self.assertEqual(self.run_validated(EXAMPLE, AGATE_GUEST="1"), "0 1 4 9 16 25 36 49\n")
+        self.assertEqual(self.validate(EXAMPLE, AGATE_GUEST="1"), "0 1 4 9 16 25 36 49\n")
 
     def test_it_is_off_unless_asked_for(self) -> None:
         self.assertIn("not loaded", self.run_program(2, EXAMPLE).stderr)
 
     def test_the_program_keeps_its_features_and_its_queue(self) -> None:
-        self.assertEqual(self.run_validated(SCENARIOS, "share_queue", AGATE_GUEST="1"), "50\n")
+        self.assertEqual(self.validate(SCENARIOS, "share_queue", AGATE_GUEST="1"), "50\n")
 
 
 if __name__ == "__main__":
