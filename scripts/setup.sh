@@ -10,7 +10,7 @@ build_packages=(
     libmsgpack-dev libmd-dev libzydis-dev libelf-dev libdrm-dev libxcb1-dev libcmocka-dev
     clang-19 lld-19 llvm-19 mesa-vulkan-drivers
 )
-test_packages=(vulkan-tools xvfb xauth libgl1-mesa-dri libegl1 libegl-mesa0 renderdoccmd
+test_packages=(vulkan-tools xvfb xauth xdotool libgl1-mesa-dri libegl1 libegl-mesa0 renderdoccmd
     python3-renderdoc)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck flake8 mypy)
 conformance_packages=(piglit glmark2-x11)

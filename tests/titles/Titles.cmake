@@ -53,8 +53,9 @@ function(title name id)
     title_objects(objects ${work} SOURCES ${sources} FLAGS -fPIC -ftls-model=local-exec)
     if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}/shaders.s)
         add_custom_command(OUTPUT ${work}/shaders.bin
-            COMMAND ${LLVM_MC} -triple=amdgcn -mcpu=gfx1013 -filetype=obj -o ${work}/shaders.elf
-                    -I ${CMAKE_CURRENT_SOURCE_DIR}/support ${CMAKE_CURRENT_SOURCE_DIR}/${name}/shaders.s
+            COMMAND ${LLVM_MC} -triple=amdgcn -mcpu=gfx1013 -mattr=+wavefrontsize64 -filetype=obj
+                    -I ${CMAKE_CURRENT_SOURCE_DIR}/support -o ${work}/shaders.elf
+                    ${CMAKE_CURRENT_SOURCE_DIR}/${name}/shaders.s
             COMMAND ${LLVM_OBJCOPY} -O binary -j .text ${work}/shaders.elf ${work}/shaders.bin
             DEPENDS ${name}/shaders.s support/macros.s VERBATIM)
         title_objects(objects ${work} SOURCES support/shader_code.c FLAGS -fPIC -I${work}

@@ -16,7 +16,7 @@ enum {
     PAGE_FAULT_FETCH = 16,
 };
 
-static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
+static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT, SIGSYS};
 
 /* By signal: the handlers that were there before ours, and those that were put in front. */
 static struct sigaction earlier[NSIG], guarded[NSIG];
@@ -50,6 +50,8 @@ static void add_cause(report *out, const siginfo_t *signal, const greg_t *regist
             : code & PAGE_FAULT_WRITE ? "write to"
                                       : "read of",
             to_address(signal->si_addr));
+    else if (signal->si_signo == SIGSYS)
+        add(out, "raw system call %d, which Agate does not provide", signal->si_syscall);
     else
         add(out, "%s", sigdescr_np(signal->si_signo));
 }
@@ -127,6 +129,11 @@ __attribute__((no_stack_protector)) static void on_guarded_fault(int number, sig
     uint64_t guest_base = thread_use_host_fs();
     guarded[number].sa_sigaction(number, signal, context);
     thread_restore_fs(guest_base);
+}
+
+void crash_remove_faults(sigset_t *signals) {
+    for (size_t i = 0; i < COUNT_OF(fault_signals); i++)
+        sigdelset(signals, fault_signals[i]);
 }
 
 /* Emulating an instruction can fault in turn, hence SA_NODEFER. */

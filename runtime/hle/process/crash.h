@@ -2,6 +2,11 @@
 #ifndef AGATE_HLE_CRASH_H
 #define AGATE_HLE_CRASH_H
 
+#include <signal.h>
+
+/* Takes the signals that a crash raises out of the set. */
+void crash_remove_faults(sigset_t *signals);
+
 /* A handler that is installed later should pass on the faults that are not its own. */
 void crash_install(void);
 

@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 
+#include "crash.h"
+#include "hle/kernel/space.h"
 #include "process.h"
 
 #define CONTROL_BLOCK_MARK UINT64_C(0x4243547473657547)
@@ -93,10 +96,13 @@ static void *run_thread(void *argument) {
     /* Nobody else's handler may run while fs is the guest's. */
     sigset_t outside;
     sigfillset(&outside);
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&outside, faults[i]);
+    crash_remove_faults(&outside);
     pthread_sigmask(SIG_BLOCK, &outside, NULL);
+
+    /* The console's system call numbers are FreeBSD's and would do something else here, so one made
+     * from a guest address raises SIGSYS instead. Linux has offered this since 5.11. */
+    prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, GUEST_SPACE_END,
+          INT64_MAX - GUEST_SPACE_END, NULL);
 
     /* A stack overflow can only be reported from another stack. */
     stack_t own = {.ss_sp = hle_allocate(SIGNAL_STACK_SIZE, 1), .ss_size = SIGNAL_STACK_SIZE};

@@ -1,0 +1,15 @@
+/* The title loads this by path while it runs. It needs libcounter, and libc. */
+#include "../../system/libc.h"
+#include "counter.h"
+
+static char greeting[32];
+
+__attribute__((constructor)) static void start(void) {
+    snprintf(greeting, sizeof greeting, "plugin saw %d", counter_data);
+}
+
+const char *plugin_greeting(void);
+
+const char *plugin_greeting(void) {
+    return greeting;
+}
