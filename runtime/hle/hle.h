@@ -106,8 +106,8 @@ typedef struct hle_result {
     hle_picture picture; /* Free `pixels`, which is NULL if nothing was kept. */
 } hle_result;
 
-/* Claims the guest's addresses and the fault signals. Call it before making the device, whose own
- * fault handler must come in front of the one that reports a crash. */
+/* Claims the guest's addresses and the fault signals. Call it before making the device, whose
+ * driver could take those addresses. */
 agate_status hle_prepare(agate_error *error);
 
 /* Returns when the title exits or fails, or the options end the run. By then the title no longer

@@ -181,6 +181,9 @@ static bool retire_flip(void) {
     flip_request flip = display.queue[0];
     display_buffer buffer = flip.index >= 0 ? display.buffers[flip.index] : (display_buffer){0};
     int leaving = display.flips.current_buffer;
+    for (uint32_t i = 1; i < display.queue_count; i++)
+        if (display.queue[i].index == leaving)
+            leaving = DISPLAY_BLANK; /* Its label now stands for that later flip. */
     bool seen = flips_are_seen();
     process_unlock(LOCK_STATE);
     if (seen)

@@ -102,7 +102,8 @@ static void flags(void) {
     SUCCEEDS(sceKernelCreateEventFlag(&shared, "flag", 0x20, 1, NULL));
     thread waiter = start(wait_for_both);
     SUCCEEDS(sceKernelSetEventFlag(shared, 0x10));
-    EQUAL(sceKernelWaitEventFlag(shared, 3, ALL, &seen, &(uint32_t){1000}), KERNEL_ERROR(ETIMEDOUT));
+    EQUAL(sceKernelWaitEventFlag(shared, 3, ALL, &seen, &(uint32_t){1000}),
+          KERNEL_ERROR(ETIMEDOUT));
     SUCCEEDS(sceKernelSetEventFlag(shared, 0x20));
     EQUAL(finish(waiter), 0x31);
     SUCCEEDS(sceKernelWaitEventFlag(shared, 3, ANY | CLEAR_ALL, &seen, NULL));

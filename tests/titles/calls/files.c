@@ -63,7 +63,10 @@ static void saved_data(void) {
 
 /* A file is written from memory that the GPU has just filled, and read back for the GPU to copy. */
 static void gpu_memory(void) {
-    enum { BYTES = 200000, LAST = BYTES / 4 - 1 };
+    enum {
+        BYTES = 200000,
+        LAST = BYTES / 4 - 1
+    };
     commands buffer = commands_make(64);
     uint32_t *filled = gpu_allocate(BYTES), *loaded = gpu_allocate(BYTES);
     sceAgcDcbDmaData(&buffer, 0, 3, 0, filled, 2, 0, 0xFEEDF00D, BYTES, 0, 0, 1);

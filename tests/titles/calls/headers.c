@@ -67,17 +67,17 @@ static void creating(void) {
 
 static void linking(void) {
     const uint32_t flat = 1 << 22, default_one = 3u << 28;
-    const shader *vertex = shader_make(&(shader_facts){.type = SHADER_GEOMETRY,
-                                                       .code = CODE,
-                                                       .stages = 0x12010,
-                                                       .ge_cntl = 0x10080,
-                                                       .semantics = {SEMANTIC(7, 0), SEMANTIC(9, 1)},
-                                                       .semantic_count = 2});
-    const shader *pixel =
-        shader_make(&(shader_facts){.type = SHADER_PIXEL,
+    const shader *vertex =
+        shader_make(&(shader_facts){.type = SHADER_GEOMETRY,
                                     .code = CODE,
-                                    .semantics = {9, 7 | flat, 8 | default_one},
-                                    .semantic_count = 3});
+                                    .stages = 0x12010,
+                                    .ge_cntl = 0x10080,
+                                    .semantics = {SEMANTIC(7, 0), SEMANTIC(9, 1)},
+                                    .semantic_count = 2});
+    const shader *pixel = shader_make(&(shader_facts){.type = SHADER_PIXEL,
+                                                      .code = CODE,
+                                                      .semantics = {9, 7 | flat, 8 | default_one},
+                                                      .semantic_count = 3});
     record cx[34], uc[3], apart[34], uc_apart[3];
     SUCCEEDS(sceAgcLinkShaders(cx, uc, NULL, vertex, pixel, TRIANGLES));
     for (uint32_t i = 0; i < 32; i++) {

@@ -6,10 +6,11 @@
 
 static bool constructed;
 
-__attribute__((constructor)) static void construct(void) {
+static void construct(void) {
     CHECK(!constructed);
     constructed = true;
 }
+RUNS_AT_START(construct);
 
 static void format_twice(char *text, size_t size, const char *format, ...) {
     va_list arguments, again;
@@ -79,17 +80,33 @@ static void mathematics(void) {
     double wide_sine, wide_cosine;
     sincosf((float)pi / 6, &sine, &cosine);
     sincos(pi / 3, &wide_sine, &wide_cosine);
-    const double results[][2] = {
-        {sine, 0.5},          {cosine, wide_sine},  {wide_cosine, 0.5},
-        {sinf((float)pi / 4), root_half},           {cosf((float)pi), -1},
-        {tanf((float)pi / 4), 1},                   {asinf(0.5f), pi / 6},
-        {acosf(0.5f), pi / 3}, {atanf(1), pi / 4},  {atan2f(1, -1), 3 * pi / 4},
-        {ceilf(-1.5f), -1},   {floorf(-1.5f), -2},  {expf(1), e},
-        {logf((float)e), 1},  {powf(2, -3), 0.125}, {fmodf(7.5f, 2), 1.5},
-        {sqrtf(0.5f), root_half}, {sin(pi / 2), 1}, {cos(pi / 4), root_half},
-        {tan(pi / 4), 1},     {atan2(-1, 0), -pi / 2}, {floor(2.9), 2},
-        {exp(1), e},          {log(e * e), 2},      {pow(9, 0.5), 3},
-        {fmod(-7, 4), -3},    {sqrt(2.25), 1.5}};
+    const double results[][2] = {{sine, 0.5},
+                                 {cosine, wide_sine},
+                                 {wide_cosine, 0.5},
+                                 {sinf((float)pi / 4), root_half},
+                                 {cosf((float)pi), -1},
+                                 {tanf((float)pi / 4), 1},
+                                 {asinf(0.5f), pi / 6},
+                                 {acosf(0.5f), pi / 3},
+                                 {atanf(1), pi / 4},
+                                 {atan2f(1, -1), 3 * pi / 4},
+                                 {ceilf(-1.5f), -1},
+                                 {floorf(-1.5f), -2},
+                                 {expf(1), e},
+                                 {logf((float)e), 1},
+                                 {powf(2, -3), 0.125},
+                                 {fmodf(7.5f, 2), 1.5},
+                                 {sqrtf(0.5f), root_half},
+                                 {sin(pi / 2), 1},
+                                 {cos(pi / 4), root_half},
+                                 {tan(pi / 4), 1},
+                                 {atan2(-1, 0), -pi / 2},
+                                 {floor(2.9), 2},
+                                 {exp(1), e},
+                                 {log(e * e), 2},
+                                 {pow(9, 0.5), 3},
+                                 {fmod(-7, 4), -3},
+                                 {sqrt(2.25), 1.5}};
     for (size_t i = 0; i < COUNT_OF(results); i++)
         NEAR(results[i][0], results[i][1]);
 }
@@ -123,7 +140,10 @@ static int64_t nanoseconds(time_value time) {
 
 /* Each clock is read inside the readings of the one before, so no bound depends on the load. */
 void check_time(void) {
-    enum { REALTIME = 0, MONOTONIC = 4 };
+    enum {
+        REALTIME = 0,
+        MONOTONIC = 4
+    };
     time_value start, end;
     SUCCEEDS(clock_gettime(REALTIME, &start));
     CHECK(start.seconds > 1700000000);

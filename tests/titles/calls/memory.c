@@ -54,7 +54,8 @@ static void aliases(void) {
     /* Write alone implies read, and bits 7:6 are accepted. */
     SUCCEEDS(sceKernelMapNamedDirectMemory(&whole, 4 * PAGE, 0xF2, 0, offset, 0, "whole"));
     EQUAL(whole, 0x200000000);
-    SUCCEEDS(sceKernelMapDirectMemory2(&tail, PAGE, 12, CPU_AND_GPU, 0, offset + 3 * PAGE, 1 << 20));
+    SUCCEEDS(
+        sceKernelMapDirectMemory2(&tail, PAGE, 12, CPU_AND_GPU, 0, offset + 3 * PAGE, 1 << 20));
     EQUAL(tail, 0x200100000);
     whole[3 * PAGE + 5] = 42;
     EQUAL(*(volatile char *)(tail + 5), 42);
@@ -116,7 +117,13 @@ static void flexible(void) {
 }
 
 static void batches(void) {
-    enum { MAP_DIRECT, UNMAP, PROTECT, MAP_FLEXIBLE, UNKNOWN = 9 };
+    enum {
+        MAP_DIRECT,
+        UNMAP,
+        PROTECT,
+        MAP_FLEXIBLE,
+        UNKNOWN = 9
+    };
     commands buffer = commands_make(64);
     char *range = NULL;
     int64_t offset;

@@ -36,15 +36,18 @@ static void expect(bool succeeded, const uint32_t *expected, size_t count, size_
 static void register_lists(void) {
     BUILDS(sceAgcDcbSetCxRegistersIndirect(to, A, 0x55), 0xC0039F00, A_WORDS, 0x80000000, 0x55);
     PATCHES(sceAgcSetCxRegIndirectPatchSetAddress(words, B), 0xC0039F00, B_WORDS, 0x80000000, 0x55);
-    PATCHES(sceAgcSetCxRegIndirectPatchSetNumRegisters(words, 3), 0xC0039F00, B_WORDS, 0x80000000, 3);
+    PATCHES(sceAgcSetCxRegIndirectPatchSetNumRegisters(words, 3), 0xC0039F00, B_WORDS, 0x80000000,
+            3);
     PATCHES(sceAgcSetCxRegIndirectPatchAddRegisters(words, 4), 0xC0039F00, B_WORDS, 0x80000000, 7);
     BUILDS(sceAgcDcbSetShRegistersIndirect(to, A, 10), 0xC0036300, A_WORDS, 0x80000000, 10);
     PATCHES(sceAgcSetShRegIndirectPatchSetAddress(words, B), 0xC0036300, B_WORDS, 0x80000000, 10);
-    PATCHES(sceAgcSetShRegIndirectPatchSetNumRegisters(words, 3), 0xC0036300, B_WORDS, 0x80000000, 3);
+    PATCHES(sceAgcSetShRegIndirectPatchSetNumRegisters(words, 3), 0xC0036300, B_WORDS, 0x80000000,
+            3);
     PATCHES(sceAgcSetShRegIndirectPatchAddRegisters(words, 4), 0xC0036300, B_WORDS, 0x80000000, 7);
     BUILDS(sceAgcDcbSetUcRegistersIndirect(to, A, 1), 0xC0036400, A_WORDS, 0x80000000, 1);
     PATCHES(sceAgcSetUcRegIndirectPatchSetAddress(words, B), 0xC0036400, B_WORDS, 0x80000000, 1);
-    PATCHES(sceAgcSetUcRegIndirectPatchSetNumRegisters(words, 3), 0xC0036400, B_WORDS, 0x80000000, 3);
+    PATCHES(sceAgcSetUcRegIndirectPatchSetNumRegisters(words, 3), 0xC0036400, B_WORDS, 0x80000000,
+            3);
     PATCHES(sceAgcSetUcRegIndirectPatchAddRegisters(words, 4), 0xC0036400, B_WORDS, 0x80000000, 7);
     PATCHES(sceAgcSetCxRegIndirectPatchSetAddress(words, A) - WRONG_PACKET, 0xC0036400, B_WORDS,
             0x80000000, 7);
@@ -127,7 +130,8 @@ static void copies(void) {
            8);
     BUILDS(sceAgcAcbWriteData(to, 2, 0, A, WORDS(7), 0, 1), 0xC0033700, 0x00100200, A_WORDS, 7);
     PATCHES(sceAgcWriteDataPatchSetAddressOrOffset(words, B), 0xC0033700, 0x00100200, B_WORDS, 7);
-    BUILDS(sceAgcDcbCopyData(to, 10, 0, A, 4, 0, B, 1, 0), 0xC0044000, 0x00010502, B_WORDS, A_WORDS);
+    BUILDS(sceAgcDcbCopyData(to, 10, 0, A, 4, 0, B, 1, 0), 0xC0044000, 0x00010502, B_WORDS,
+           A_WORDS);
 }
 
 static void waits(void) {

@@ -14,7 +14,9 @@ static void store(commands *to, uint32_t index, uint32_t value) {
 }
 
 static void every_submit(void) {
-    enum { COUNT = 8 };
+    enum {
+        COUNT = 8
+    };
     uint32_t *words[COUNT], sizes[COUNT];
     submission work[COUNT];
     for (uint32_t i = 0; i < COUNT; i++) {
@@ -37,7 +39,8 @@ static void every_submit(void) {
 }
 
 static void steering(void) {
-    commands buffer = commands_make(256), called = commands_make(16), not_called = commands_make(16);
+    commands buffer = commands_make(256), called = commands_make(16),
+             not_called = commands_make(16);
     results = gpu_allocate(64);
     store(&called, 0, 1);
     store(&not_called, 1, 1);

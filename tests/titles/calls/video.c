@@ -1,4 +1,5 @@
-/* It leaves a picture drawn by the CPU on the screen: ten-bit red grows with x, and green with y. */
+/* It leaves a picture drawn by the CPU on the screen: ten-bit red grows with x, and green with y.
+ */
 #include "../support/gpu.h"
 #include "../system/video_out.h"
 #include "jobs.h"

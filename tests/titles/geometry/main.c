@@ -25,7 +25,8 @@ static commands buffer;
 
 static square square_at(uint32_t left, uint32_t top, uint32_t edge, float extra) {
     float half = (float)edge / EDGE;
-    return (square){(float)left * 2 / EDGE - 1 + half, 1 - (float)top * 2 / EDGE - half, half, extra};
+    return (square){(float)left * 2 / EDGE - 1 + half, 1 - (float)top * 2 / EDGE - half, half,
+                    extra};
 }
 
 static void check_pixel(uint32_t x, uint32_t y, const square *squares, size_t count,
@@ -77,7 +78,11 @@ static void paint_point(const square *shape, float u, float v, float colour[3]) 
 
 /* Forty overlapping squares take three groups, so their order shows too. */
 static void expand_points(const shader *pixel) {
-    enum { COUNT = 40, IN_GROUP = 16, LDS_UNITS = 3 << 19 };
+    enum {
+        COUNT = 40,
+        IN_GROUP = 16,
+        LDS_UNITS = 3 << 19
+    };
     const shader *geometry = fuse(
         &(shader_facts){.type = SHADER_GEOMETRY_FRONT,
                         .code = shader_code(1),
@@ -121,20 +126,25 @@ static buffer_descriptor describe_bytes(const void *memory, uint32_t size) {
 }
 
 static void tessellate_patches(const shader *pixel) {
-    enum { COUNT = 4, IN_GROUP = 3, LDS_UNITS = 1 << 18, QUADS_TO_TRIANGLES = 2 | 2 << 5 };
-    const shader *hull = fuse(
-        &(shader_facts){.type = SHADER_HULL_FRONT,
-                        .code = shader_code(3),
-                        .resources = {USUAL_RESOURCES | 1 << 28, USER_SGPRS(12)}},
-        &(shader_facts){.type = SHADER_HULL_BACK,
-                        .code = shader_code(4),
-                        .resources = {USUAL_RESOURCES, LDS_UNITS},
-                        .sh = {{SPI_SHADER_PGM_LO_LS, 0}, {SPI_SHADER_PGM_LO_LS + 1, 0}},
-                        .cx = {{VGT_LS_HS_CONFIG, IN_GROUP | 1 << 8 | 1 << 14},
-                               {VGT_TF_PARAM, QUADS_TO_TRIANGLES},
-                               {VGT_HOS_MAX_TESS_LEVEL, float_bits(64)}},
-                        .stages = STAGES_TESSELLATION,
-                        .output_primitive = 2});
+    enum {
+        COUNT = 4,
+        IN_GROUP = 3,
+        LDS_UNITS = 1 << 18,
+        QUADS_TO_TRIANGLES = 2 | 2 << 5
+    };
+    const shader *hull =
+        fuse(&(shader_facts){.type = SHADER_HULL_FRONT,
+                             .code = shader_code(3),
+                             .resources = {USUAL_RESOURCES | 1 << 28, USER_SGPRS(12)}},
+             &(shader_facts){.type = SHADER_HULL_BACK,
+                             .code = shader_code(4),
+                             .resources = {USUAL_RESOURCES, LDS_UNITS},
+                             .sh = {{SPI_SHADER_PGM_LO_LS, 0}, {SPI_SHADER_PGM_LO_LS + 1, 0}},
+                             .cx = {{VGT_LS_HS_CONFIG, IN_GROUP | 1 << 8 | 1 << 14},
+                                    {VGT_TF_PARAM, QUADS_TO_TRIANGLES},
+                                    {VGT_HOS_MAX_TESS_LEVEL, float_bits(64)}},
+                             .stages = STAGES_TESSELLATION,
+                             .output_primitive = 2});
     const uint32_t off_chip = 1 << 18;
     const shader *domain = shader_make(&(shader_facts){
         .type = SHADER_GEOMETRY,

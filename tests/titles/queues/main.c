@@ -1,6 +1,6 @@
-/* A compute queue and the graphics queue hand work back and forth, ordered only by labels in memory:
- * compute paints a texture, graphics draws with it, and compute adds up the result. The side that
- * has to wait is always submitted first. */
+/* A compute queue and the graphics queue hand work back and forth, ordered only by labels in
+ * memory: compute paints a texture, graphics draws with it, and compute adds up the result. The
+ * side that has to wait is always submitted first. */
 #include "../support/shaders.h"
 
 enum {
@@ -69,7 +69,8 @@ static void run_round(uint32_t round) {
     EQUAL(state->sum, EDGE * EDGE * 50 * round);
     for (uint32_t y = 0; y < EDGE; y++)
         for (uint32_t x = 0; x < EDGE; x++)
-            EQUAL(*surface_pixel(&target, x, y), 0xFF000000 | 4 * x << 16 | 4 * y << 8 | 50 * round);
+            EQUAL(*surface_pixel(&target, x, y),
+                  0xFF000000 | 4 * x << 16 | 4 * y << 8 | 50 * round);
 }
 
 int main(int count, char **arguments) {

@@ -60,6 +60,10 @@ double cos(double x), exp(double x), floor(double x), log(double x), sin(double 
 double tan(double x), atan2(double y, double x), fmod(double x, double y), pow(double x, double y);
 void sincos(double x, double *sine, double *cosine);
 
+/* For this target, clang would put a constructor in .ctors, which lld does not gather. */
+#define RUNS_AT_START(function) \
+    __attribute__((used, section(".init_array"))) static void (*function##_entry)(void) = function
+
 int main(int count, char **arguments);
 
 #endif

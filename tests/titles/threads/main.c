@@ -123,7 +123,8 @@ static void check_modules(void) {
     void *greeting;
     EQUAL(counter_data, 42);
     counter_data++;
-    EQUAL(sceKernelLoadStartModule("/app0/absent.prx", 0, NULL, 0, NULL, NULL), KERNEL_ERROR(ENOENT));
+    EQUAL(sceKernelLoadStartModule("/app0/absent.prx", 0, NULL, 0, NULL, NULL),
+          KERNEL_ERROR(ENOENT));
     int plugin = sceKernelLoadStartModule("/app0/extras/libplugin.prx", 0, NULL, 0, NULL, NULL);
     CHECK(plugin > 0);
     EQUAL(sceKernelLoadStartModule("/app0/extras/libplugin.prx", 0, NULL, 0, NULL, NULL), plugin);

@@ -4,9 +4,10 @@
 
 static char greeting[32];
 
-__attribute__((constructor)) static void start(void) {
+static void start(void) {
     snprintf(greeting, sizeof greeting, "plugin saw %d", counter_data);
 }
+RUNS_AT_START(start);
 
 const char *plugin_greeting(void);
 
