@@ -260,11 +260,15 @@ static void set_cube_coordinates(image *im, const ir_value *at, ir_value gradien
     ir_value slice = ir_op1(p, IR_F_TO_U32, ir_op2(p, IR_FMAX, at[2], ir_u32(p, 0)));
     ir_value face = ir_opk(p, IR_AND, slice, CUBE_LAYER_STEP - 1);
     ir_value st[2];
-    for (int axis = 0; axis < 2; axis++)
-        st[axis] = ir_op2(p, IR_FSUB, at[axis], ir_f32(p, 1.5F));
-    /* A little more than a half, so that a point on an edge stays on its own face. */
+    /* Just inside the edges, so that a point on one stays on its own face. */
+    const float reach = 0x1.fffff8p-2F;
+    for (int axis = 0; axis < 2; axis++) {
+        ir_value centred = ir_op2(p, IR_FSUB, at[axis], ir_f32(p, 1.5F));
+        st[axis] =
+            ir_op2(p, IR_FMIN, ir_op2(p, IR_FMAX, centred, ir_f32(p, -reach)), ir_f32(p, reach));
+    }
     ir_value xyzw[4];
-    face_to_direction(p, face, st, ir_f32(p, 0x1.000004p-1F), xyzw);
+    face_to_direction(p, face, st, ir_f32(p, 0.5F), xyzw);
     xyzw[3] = ir_op1(p, IR_U_TO_F32, ir_opk(p, IR_UDIV, slice, CUBE_LAYER_STEP));
     im->operands[HOST_IMAGE_COORDINATES] =
         ir_vector(p, xyzw, im->access.action == IMAGE_ACTION_QUERY_LOD ? 3 : 4);

@@ -1,6 +1,5 @@
 #include "runtime/image/coherence.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "runtime/image/cache.h"
@@ -132,7 +131,8 @@ bool plane_write_back(agate_device *device, struct plane *plane) {
 
     bool recorded = true;
     recorder_barrier(device);
-    recorder_begin_label(device, "write back the image at 0x%" PRIx64, plane->surface.base);
+    plane_begin_label(device, plane, "write back",
+                      (struct span){rows[0].level, rows[count - 1].level + 1});
     for (size_t i = 0; i < count; i++)
         recorded &= rows_from_image(device, plane, &rows[i]);
     recorder_barrier(device);
@@ -175,7 +175,8 @@ static bool upload(agate_device *device, struct plane *plane, struct span levels
 
     bool recorded = true;
     recorder_end_rendering(device);
-    recorder_begin_label(device, "upload the image at 0x%" PRIx64, plane->surface.base);
+    plane_begin_label(device, plane, "upload",
+                      (struct span){rows[0].level, rows[count - 1].level + 1});
     for (size_t i = 0; i < count; i++)
         recorded &= rows_from_guest(device, plane, &rows[i]);
     recorder_barrier(device);

@@ -128,6 +128,21 @@ static void describe(const struct image *image, char *text, size_t size) {
                    1U << shape->log2_samples);
 }
 
+void plane_begin_label(agate_device *device, const struct plane *plane, const char *action,
+                       struct span levels) {
+    char name[160] = "";
+    char text[256] = "";
+    if (device->vk.labels || device->options.trace) {
+        describe(plane->image, name, sizeof name);
+        (void)snprintf(text, sizeof text, "%s levels %u to %u of the %s%s", action, levels.first,
+                       levels.end - 1,
+                       plane->aspect == VK_IMAGE_ASPECT_STENCIL_BIT ? "stencil of the " : "", name);
+    }
+    if (device->options.trace)
+        device_log(device, AGATE_LOG_TRACE, "    %s", text);
+    recorder_begin_label(device, "%s", text);
+}
+
 static bool init_planes(struct image *image) {
     const struct image_key *key = &image->key;
     const bool depth = key->depth_bits != 0 || key->shapes[PLANE_STENCIL].levels != 0;

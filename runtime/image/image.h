@@ -140,6 +140,10 @@ struct view_key image_attachment_key(const struct image *image, VkFormat format,
 bool image_view(agate_device *device, struct image *image, const struct view_key *key,
                 struct view *view);
 
+/* Begins a label such as "upload levels 0 to 3 of the image at ...", which a trace also shows. */
+void plane_begin_label(agate_device *device, const struct plane *plane, const char *action,
+                       struct span levels);
+
 /* What the host can do with images of the format. */
 VkFormatFeatureFlags host_format_features(agate_device *device, VkFormat format);
 

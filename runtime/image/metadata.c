@@ -1,6 +1,5 @@
 #include "runtime/image/metadata.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "runtime/image/coherence.h"
@@ -127,7 +126,7 @@ static bool clear_level(agate_device *device, struct plane *plane, const struct 
 
     bool recorded = true;
     recorder_barrier(device);
-    recorder_begin_label(device, "fast clear of the image at 0x%" PRIx64, plane->surface.base);
+    plane_begin_label(device, plane, "apply any fast clear to", part.levels);
     for (uint32_t slice = part.slices.first; slice < part.slices.end && recorded; slice++) {
         recorded = draw_clear(device, plane, metadata, part.levels.first, slice, order);
         order.offset += sizeof(struct clear_order);
