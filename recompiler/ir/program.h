@@ -14,6 +14,9 @@ void ir_begin_block(ir_program *p, uint32_t block);
 /* With two successors and a constant condition, only one edge is made. */
 void ir_end_block(ir_program *p, ir_value condition, const uint32_t *successors, uint32_t count);
 
+/* Once all blocks and phis are made: removes the blocks that cannot be reached. */
+void ir_prune(ir_program *p);
+
 /* Its arguments are for the caller to fill in. */
 ir_value ir_add_phi(ir_program *p, ir_type type, bool varies, uint32_t room);
 

@@ -255,6 +255,7 @@ ir_program *ir_rewrite_copies(ir_program *p, ir_rewrite_rule *rule, void *contex
         map_phi_args(&w, old, to->values[phi->made].args);
     }
     ir_release(p);
+    ir_prune(to);
     return to;
 }
 

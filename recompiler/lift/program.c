@@ -5,8 +5,8 @@
 #include "recompiler/ir/program.h"
 #include "recompiler/lift/float_unit.h"
 #include "recompiler/lift/graph.h"
-#include "recompiler/stages/entry.h"
 #include "recompiler/lift/registers.h"
+#include "recompiler/stages/entry.h"
 #include "recompiler/stages/stage.h"
 
 enum {
@@ -164,6 +164,7 @@ ir_program *lift_program(const code *program) {
         lift_graph(&l, program, &g);
         if (!l.registers->stale) {
             l.ir->unsettled = g.has_loops;
+            ir_prune(l.ir);
             return l.ir;
         }
         ir_release(l.ir);

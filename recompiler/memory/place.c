@@ -115,7 +115,8 @@ static ir_value shift_back(ir_program *p, ir_op op, ir_value word, ir_value coun
 static ir_value load_unit(const span *s, ir_value at, uint32_t words) {
     ir_value cell[2];
     find_cell(s, at, words * 4, cell);
-    return ir_make(s->p, IR_HOST_LOAD, ir_vector_type(words), host_access_imm(s->host), cell, 2);
+    ir_op op = s->host.storage == STORAGE_PRIVATE ? IR_HOST_PRIVATE_LOAD : IR_HOST_LOAD;
+    return ir_make(s->p, op, ir_vector_type(words), host_access_imm(s->host), cell, 2);
 }
 
 static result load_aligned(const span *s, uint32_t count) {

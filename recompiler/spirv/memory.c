@@ -111,7 +111,8 @@ static uint32_t count_slices(const ir_program *p) {
         const ir_instruction *v = ir_get(p, value);
         bool writes = v->op == IR_HOST_STORE || v->op == IR_HOST_MERGE;
         uint64_t slice;
-        if ((!writes && v->op != IR_HOST_LOAD) || host_access_of(v).storage != STORAGE_PRIVATE)
+        if ((!writes && v->op != IR_HOST_PRIVATE_LOAD) ||
+            host_access_of(v).storage != STORAGE_PRIVATE)
             continue;
         if (!ir_known(p, v->args[writes], &slice))
             slice = p->wave_size / p->compilation->options.host.subgroup_size - 1;
@@ -289,6 +290,7 @@ void emit_memory(emitter *e, ir_value value) {
     state_of(e);
     switch (v->op) {
     case IR_HOST_LOAD:
+    case IR_HOST_PRIVATE_LOAD:
     case IR_HOST_TABLE_LOAD: emit_load(e, value); break;
     case IR_HOST_STORE:
     case IR_HOST_MERGE: emit_stores(e, v); break;

@@ -75,6 +75,8 @@ static void generate(program *p, isa_opcode opcode, uint64_t seed, bool exact) {
         .scalar_results = {S_VALUES + 8, 8},
     };
     generator *g = &made;
+    bool directed = exact && !is_approximate(opcode) && one_in(g, 4);
+    g->ordinary_values |= directed && info->dst == ISA_F64;
     if (is_memory && is_float(opcode) && !named(opcode, "format"))
         g->value_type = info->src[0] == ISA_B32 || named(opcode, "32") ||
                                 (named(opcode, "atomic") && info->dst == ISA_B32)
@@ -91,6 +93,8 @@ static void generate(program *p, isa_opcode opcode, uint64_t seed, bool exact) {
     p->threads = info->encoding <= ISA_SOPP && !crosses ? 1 : p->wave_size;
     p->groups = p->threads == 1 ? 256 : 1024 / p->threads;
     p->rsrc1 = PICK(g, 0x00a00000 | 0xf0 << 12, 0x00200000 | 0xc0 << 12, 0) | 7;
+    if (directed)
+        p->rsrc1 |= (1 + below(g, 3)) * 5 << 12;
     p->tolerance = tolerance_for(opcode, exact);
     begin_program(g);
     for (unsigned form = 0; form < FORMS; form++) {

@@ -18,7 +18,7 @@ static bool named_any(isa_opcode opcode, const char *const *texts) {
 
 bool is_approximate(isa_opcode opcode) {
     return NAMED_ANY(opcode, "v_rcp", "v_rsq", "v_sqrt", "v_exp", "v_log", "v_sin", "v_cos") ||
- (named(opcode, "ds_add") && is_float(opcode));
+           (named(opcode, "ds_add") && is_float(opcode));
 }
 
 bool is_float(isa_opcode opcode) {
@@ -138,10 +138,11 @@ static void add_modifiers(generator *g, isa_instruction *in, const isa_opcode_in
                           bool outputs) {
     isa_alu_fields *alu = &in->alu;
     for (unsigned i = 0; i < (info->flags & ISA_ACCUMULATES ? 2 : 3); i++) {
-        if (is_float_type(info->src[i]) ||
+        /* v_div_scale's first source must equal one of the others. */
+        if ((is_float_type(info->src[i]) && !named(in->opcode, "div_scale")) ||
             (in->opcode == ISA_V_CNDMASK_B32 && i < 2 && in->encoding == ISA_VOP3)) {
             alu->neg |= (uint8_t)(one_in(g, 4) << i);
-            alu->abs |= (uint8_t)((one_in(g, 4) && !named(in->opcode, "div_scale")) << i);
+            alu->abs |= (uint8_t)(one_in(g, 4) << i);
         }
     }
     alu->clamp = outputs && takes_clamp(in->opcode) && one_in(g, 4);
@@ -265,6 +266,8 @@ static void fill_vector(generator *g, isa_instruction *in, const isa_opcode_info
 isa_instruction generate_alu(generator *g, isa_opcode opcode) {
     const isa_opcode_info *info = &isa_opcodes[opcode];
     isa_instruction in = instruction_for(opcode);
+    g->program->needs_fused_fma |=
+        info->dst == ISA_F64 && named(opcode, "fma") && !g->ordinary_values;
     g->literal = (uint32_t)(random_value(g, info->src[0]) >> 32);
     if (info->encoding <= ISA_SOPP)
         fill_scalar(g, &in, info);

@@ -23,7 +23,8 @@ static bool is_allowed(const generator *g, isa_opcode opcode) {
     if (!can_generate(opcode) || is_approximate(opcode) || named(opcode, "exec") ||
         info->flags & ISA_WRITES_EXEC || named(opcode, "etreg") || named(opcode, "_mode"))
         return false;
-    return (has(g, FEATURE_FLOATS) || !is_float(opcode)) &&
+    return !(has(g, FEATURE_NO_DOUBLES) && info->dst == ISA_F64) &&
+           (has(g, FEATURE_FLOATS) || !is_float(opcode)) &&
            (has(g, FEATURE_CROSS_LANE) || !is_cross_lane(opcode)) &&
            !(g->skippable && leaves_scalar) && !named(opcode, "addtid");
 }
@@ -323,7 +324,8 @@ static void spill(generator *g) {
 
 static void change_float_mode(generator *g) {
     isa_instruction in = instruction_for(PICK(g, ISA_S_DENORM_MODE, ISA_S_ROUND_MODE));
-    in.simm16 = (uint16_t)below(g, 16);
+    in.simm16 =
+        (uint16_t)below(g, in.opcode == ISA_S_DENORM_MODE || has(g, FEATURE_NO_DOUBLES) ? 16 : 4);
     emit_instruction(g, &in);
 }
 

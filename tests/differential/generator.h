@@ -61,7 +61,9 @@ enum feature {
     FEATURE_LDS = 32,
     FEATURE_SCRATCH = 64,
     FEATURE_SPILLS = 128,
-    FEATURE_ALL = 255,
+    /* Directed rounding of f64 is exact only in mid-range, so without this it stays at nearest. */
+    FEATURE_NO_DOUBLES = 256,
+    FEATURE_ALL = 511,
 };
 
 typedef struct pool {

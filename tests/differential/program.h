@@ -51,6 +51,7 @@ typedef struct program {
     uint32_t rsrc1;
     uint32_t lds_bytes;
     bool scratch;
+    bool needs_fused_fma; /* Without it, an f64 product that underflows loses its last bits. */
     uint32_t user_data[16];
     uint8_t data[OUTPUT_AT]; /* Memory at the start. */
 

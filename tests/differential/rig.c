@@ -83,6 +83,7 @@ verdict rig_run(rig *r, const program *p) {
     memcpy(r->expected + CODE_AT, p->words, p->word_count * sizeof *p->words);
     memcpy(r->actual, r->expected, MEMORY_BYTES);
 
+    r->host.features.fused_fma |= p->needs_fused_fma;
     interpreter_dispatch dispatch = describe(p);
     dispatch.regions = &(interpreter_region){MEMORY_BASE, MEMORY_BYTES, r->expected};
     dispatch.region_count = 1;

@@ -76,8 +76,10 @@ static uint64_t cube(const wave *w, const uint64_t *source, float_format format)
     unsigned face = 2 * axis + (major < 0);
     if (is(w, "cubeid"))
         return from_real(face, format);
-    if (is(w, "cubema"))
-        return major == 0 ? 0 : add(w, source[axis], source[axis], format);
+    if (is(w, "cubema")) {
+        uint64_t doubled = add(w, source[axis], source[axis], format);
+        return to_real(doubled, format) == 0 ? 0 : doubled;
+    }
     bool is_s = is(w, "cubesc");
     uint64_t chosen = is_s ? source[axis == 0 ? 2 : 0] : source[axis == 1 ? 2 : 1];
     bool negated = is_s ? face == 0 || face == 5 : face != 2;
@@ -209,6 +211,7 @@ uint64_t evaluate_mixed_fma(wave *w, const lane_values *values) {
     uint64_t result = multiply_add(w, operands[0], operands[1], operands[2], single);
     float_format format = mode_format(w, w->name.result.bits);
     if (format.bits == 16)
-        result = convert_float(is_nan(result, single) ? quieted(result, single) : result, single, format);
+        result = convert_float(is_nan(result, single) ? quieted(result, single) : result, single,
+                               format);
     return apply_output_modifiers(w, result, format);
 }
