@@ -80,6 +80,12 @@ void state_targets(const registers *regs, target_state *state) {
         (REG_FIELD(regs, DB_DEPTH_CONTROL, STENCIL_ENABLE) ||
          REG_FIELD(regs, DB_RENDER_CONTROL, STENCIL_CLEAR_ENABLE)))
         state->depth_used |= VK_IMAGE_ASPECT_STENCIL_BIT;
+    /* A decompress pass tests nothing, but binding its target applies any fast clear. */
+    if (!state->colour_used && REG_FIELD(regs, DB_Z_INFO, TILE_SURFACE_ENABLE) &&
+        (REG_FIELD(regs, DB_RENDER_CONTROL, DEPTH_COMPRESS_DISABLE) ||
+         REG_FIELD(regs, DB_RENDER_CONTROL, STENCIL_COMPRESS_DISABLE) ||
+         REG_FIELD(regs, DB_RENDER_CONTROL, DECOMPRESS_ENABLE)))
+        state->depth_used |= VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT;
 }
 
 static bool pixel_shader_runs(const registers *regs, const target_state *targets) {
