@@ -84,7 +84,7 @@ static bool translate_as(run *r, code *program, const stage *s) {
         }
         p = after(r, "stage", settle(p));
     }
-    p = after(r, "memory", memory_lower(p));
+    p = after(r, "memory", memory_lower(p, !layout.uniform_barriers));
     p = after(r, "lanes", lower_lanes(p, &layout));
     structure plan = structure_program(p, !layout.uniform_barriers);
     finished(r, "structure", plan.steps.count);

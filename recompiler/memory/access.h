@@ -52,9 +52,10 @@ enum {
 
 enum access_flag {
     ACCESS_COHERENT = 1,
-    ACCESS_FORMATTED = 2, /* Its words are components, converted from or to a format. */
-    ACCESS_TYPED = 4,     /* The format is `operation`, not the V#'s. */
-    ACCESS_D16 = 8,       /* Each component has 16 bits, at the bottom of its word. */
+    ACCESS_FORMATTED = 2,  /* Its words are components, converted from or to a format. */
+    ACCESS_TYPED = 4,      /* The format is `operation`, not the V#'s. */
+    ACCESS_D16 = 8,        /* Each component has 16 bits, at the bottom of its word. */
+    ACCESS_NO_RESULT = 16, /* An atomic whose result goes to no register. */
 };
 
 /* What memory becomes, from what it held and the operands a and b. */

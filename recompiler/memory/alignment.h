@@ -21,10 +21,4 @@ uint32_t alignments_known(const alignments *a, ir_value value, uint32_t bytes);
 /* Adds the guards that keep an answer true. */
 void alignments_rely(alignments *a, ir_value value, uint32_t bytes);
 
-/* The largest power of two that divides `number`, at most `bytes`. */
-static inline uint32_t alignment_of(uint64_t number, uint32_t bytes) {
-    number |= bytes;
-    return (uint32_t)(number & -number);
-}
-
 #endif

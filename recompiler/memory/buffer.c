@@ -42,20 +42,8 @@ static bool has_bounds(const buffer *b, enum buffer_bounds bounds) {
     return ir_equals(b->m->to, b->bounds, bounds);
 }
 
-/* The largest alignment, at most `bytes`, of a field that starts at bit `offset` of a word. */
 static uint32_t field_alignment(const buffer *b, uint32_t word, uint32_t offset, uint32_t bytes) {
-    predictor *pr = &b->m->predictor;
-    term t = argument_term(b, word);
-    uint64_t bits = 0;
-    if (bytes == 1)
-        return 1;
-    if (predict_value(pr, t, &bits)) {
-        bytes = alignment_of(bits >> offset, bytes);
-        return predict_guard(pr, t, (uint64_t)(bytes - 1) << offset, 0, 0) ? bytes : 1;
-    }
-    return predict_bits(pr, t, (uint64_t)(bytes - 1) << offset, &bits)
-               ? alignment_of(bits >> offset, bytes)
-               : 1;
+    return predict_alignment(&b->m->predictor, argument_term(b, word), offset, bytes);
 }
 
 static uint32_t find_alignment(const buffer *b, uint32_t bytes) {
@@ -84,31 +72,36 @@ static bool moves_whole(const buffer *b) {
            field_alignment(b, BUFFER_RECORDS, 0, aligned) == aligned;
 }
 
-/* How far from the base an access that passes the bounds check can reach. */
-static term find_extent(const buffer *b) {
+/* How far from the base an access that passes the bounds check can reach, less `*tail`. Accesses
+ * that differ only in that can share a range. */
+static term find_extent(const buffer *b, uint64_t *tail) {
     predictor *pr = &b->m->predictor;
     term records = term_widen(pr, argument_term(b, BUFFER_RECORDS));
     if (has_bounds(b, BOUNDS_RAW)) {
         /* Only the first byte of a piece is checked. */
         uint32_t grain = alignment_of(b->piece, b->window.alignment);
-        term rounded =
-            term_opk(pr, IR_AND, term_opk(pr, IR_ADD, records, grain - 1), -(uint64_t)grain);
-        return term_opk(pr, IR_ADD, rounded, b->piece - grain);
+        *tail = b->piece - grain;
+        if (field_alignment(b, BUFFER_RECORDS, 0, grain) == grain)
+            return records;
+        return term_opk(pr, IR_AND, term_opk(pr, IR_ADD, records, grain - 1), -(uint64_t)grain);
     }
-    if (!ir_equals(b->m->to, b->swizzle, 0) || !ir_is(b->m->to, b->bounds, IR_CONST))
+    if (!ir_equals(b->m->to, b->swizzle, 0) || !ir_is(b->m->to, b->bounds, IR_CONST) ||
+        (is_indexed(b) && has_bounds(b, BOUNDS_EMPTY)))
         return TERM_NONE;
     term stride = term_widen(pr, lower_field_term(b->m, b->q->old, BUFFER_STRIDE));
-    term extent = term_constant(pr, IR_B64, argument_maximum(b, BUFFER_OFFSET));
-    if (has_bounds(b, BOUNDS_INDEX_AND_OFFSET))
-        extent = term_op(pr, IR_UMIN, extent, stride);
     term scalar = argument_term(b, BUFFER_SCALAR_OFFSET);
     if (!term_is_exact(pr, scalar))
         scalar = term_constant(pr, IR_B32, argument_maximum(b, BUFFER_SCALAR_OFFSET));
-    extent = term_op(pr, IR_ADD, term_opk(pr, IR_ADD, extent, b->size), term_widen(pr, scalar));
+    term extent = term_widen(pr, scalar);
+    uint32_t furthest = argument_maximum(b, BUFFER_OFFSET);
+    *tail = b->size;
+    if (has_bounds(b, BOUNDS_INDEX_AND_OFFSET) &&
+        !ir_is(b->m->from, b->q->old[BUFFER_OFFSET], IR_CONST))
+        extent = term_op(pr, IR_ADD, term_opk(pr, IR_UMIN, stride, furthest), extent);
+    else
+        *tail += furthest;
     if (!is_indexed(b))
         return extent;
-    if (has_bounds(b, BOUNDS_EMPTY))
-        return TERM_NONE;
     term last = term_opk(pr, IR_SUB, term_opk(pr, IR_UMAX, records, 1), 1);
     return term_op(pr, IR_ADD, term_op(pr, IR_MUL, last, stride), extent);
 }
@@ -138,8 +131,8 @@ static void open_buffer(buffer *b, bool size_is_known) {
     b->inside = linear && !is_indexed(b) && has_bounds(b, BOUNDS_RAW) &&
                 predict_at_least(pr, argument_term(b, BUFFER_RECORDS), reach);
     b->piece = size_is_known && moves_whole(b) ? b->size : 4;
-    w->size = b->inside ? term_constant(pr, IR_B64, 0) : find_extent(b);
-    w->least = b->inside ? reach : b->piece;
+    w->size = b->inside ? term_constant(pr, IR_B64, 0) : find_extent(b, &w->bounds.tail);
+    w->bounds.least = b->inside ? reach : b->piece;
     window_open(m, q, w);
 }
 

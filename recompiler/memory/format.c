@@ -242,6 +242,5 @@ ir_value format_narrow(ir_program *p, ir_value numeric, ir_value component) {
 }
 
 ir_value format_widen(ir_program *p, ir_value numeric, ir_value half) {
-    return by_numeric(p, numeric, widen_half(p, half), half,
-                      ir_signed_bits(p, half, 0, 16));
+    return by_numeric(p, numeric, widen_half(p, half), half, ir_signed_bits(p, half, 0, 16));
 }

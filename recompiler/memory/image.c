@@ -111,12 +111,16 @@ static agate_view_type choose_view(const image *im) {
                                    : AGATE_VIEW_2D_ARRAY;
 }
 
-void lower_note_image_write(lowering *m, const ir_instruction *v) {
+void lower_survey_image(lowering *m, const ir_instruction *v) {
+    image_access a = image_access_of(v);
+    m->communicates |= a.action == IMAGE_ACTION_ATOMIC ||
+                       (a.action == IMAGE_ACTION_LOAD && (a.flags & IMAGE_COHERENT));
+    if (v->op != IR_IMAGE_WRITE)
+        return;
     term address = term_of(&m->predictor, v->args[IMAGE_DESCRIPTOR]);
     m->writes_images = true;
     m->writes_unknown_image |= !term_is_exact(&m->predictor, address);
-    m->coherent |= (image_access_of(v).flags & IMAGE_COHERENT) ||
-                   image_access_of(v).action == IMAGE_ACTION_ATOMIC;
+
     map_set(&m->written_images, &m->compilation->memory, address, 1);
 }
 
@@ -472,7 +476,7 @@ ir_value lower_image(lowering *m, const ir_instruction *old, const ir_value *arg
         .operation = action == IMAGE_ACTION_GATHER ? im.access.component : im.access.operation,
         .storage = needs_storage(&im),
     };
-    if (im.host.storage && m->coherent)
+    if (im.host.storage && m->communicates)
         im.host.flags |= IMAGE_COHERENT;
     im.usable = filters(&im) ? ir_bool(p, true) : ir_not(p, has_trait(&im, IMAGE_FMASK));
     bool searched = find_view(&im);

@@ -374,7 +374,7 @@ void lift_memory(lifter *l) {
     switch (l->instruction->opcode) {
     case ISA_BUFFER_GL0_INV: ir_op0(l->ir, IR_CACHE_CONTROL, CACHE_ACQUIRE_GROUP); return;
     case ISA_BUFFER_GL1_INV: ir_op0(l->ir, IR_CACHE_CONTROL, CACHE_ACQUIRE_DEVICE); return;
-    case ISA_S_WAITCNT_VSCNT: ir_op0(l->ir, IR_CACHE_CONTROL, CACHE_RELEASE); return;
+
     case ISA_IMAGE_BVH_INTERSECT_RAY:
     case ISA_IMAGE_BVH64_INTERSECT_RAY: lift_ray_intersection(l); return;
     default: break;

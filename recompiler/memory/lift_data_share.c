@@ -145,6 +145,7 @@ static void lift_plain_atomic(lifter *l) {
     isa_type type = (isa_type)l->info->src[0];
     atomic_operation operation = operation_of(l);
     guest_address at = plain_address(l);
+    at.access.flags = l->info->dst == ISA_NONE ? ACCESS_NO_RESULT : 0;
     ir_value a = lift_read(l, in->memory.data, type);
     ir_value b = l->info->src[1] == ISA_NONE ? IR_NONE : lift_read(l, in->memory.data1, type);
     /* Unlike the other encodings, DS has the value to compare with first. */

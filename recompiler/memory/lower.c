@@ -10,7 +10,6 @@ enum {
     LARGEST_POINTER_WINDOW = 1 << 20,
     POINTER_WINDOW_STEP = 1 << 12,
     RANGE_GRAIN = 64,
-    ANY_LDS = MEMORY_READS_LDS | MEMORY_WRITES_LDS,
 };
 
 unsigned memory_uses(const ir_program *p, ir_value value) {
@@ -97,26 +96,26 @@ void window_open(lowering *m, const request *q, window *w) {
     bool write = q->op != IR_LOAD;
     term address = w->address;
     term size = w->size;
-    uint64_t least = w->least;
+    range_bounds bounds = w->bounds;
     m->compilation->shader->info.writes_memory |= write;
     w->skew = ir_u32(m->to, 0);
     if (w->alignment < 4 && term_is_exact(pr, address) && size) {
         term skew = term_opk(pr, IR_AND, address, 3);
-        uint64_t bits = 0;
-        if (!predict_value(pr, skew, &bits) || bits || !predict_guard(pr, skew, 3, 0, 0)) {
+        if (predict_alignment(pr, address, 0, 4) < 4) {
             w->skew = predict_word(pr, m->to, term_op(pr, IR_LOW, skew, TERM_NONE));
             address = term_op(pr, IR_SUB, address, skew);
             size = term_op(pr, IR_ADD, size, skew);
-            least += 3;
+            bounds.least += 3;
         }
     }
     /* An atomic's cell is found by an index, so the base must be as aligned as the cell. */
     if (w->skew && size && (q->op != IR_ATOMIC || q->access.size == 4 || w->alignment >= 8))
-        w->device_address = predict_range_address(pr, m->to, address, size, least, write);
+        w->device_address = predict_range_address(pr, m->to, address, size, bounds, write);
     if (!w->device_address) {
         /* Rounding lets neighbouring accesses share a range. */
-        least = (w->least + RANGE_GRAIN - 1) / RANGE_GRAIN * RANGE_GRAIN;
-        predict_range(pr, w->address, term_opk(pr, IR_UMAX, w->size, least), write);
+        uint64_t least = (w->bounds.least + RANGE_GRAIN - 1) / RANGE_GRAIN * RANGE_GRAIN;
+        size = term_opk(pr, IR_ADD, w->size, w->bounds.tail);
+        predict_range(pr, w->address, term_opk(pr, IR_UMAX, size, least), write);
     }
 }
 
@@ -158,7 +157,7 @@ static result lower_global(lowering *m, const request *q) {
             offset = ir_u32(p, 0);
         }
         w.size = far && !moves ? TERM_NONE : term_constant(pr, IR_B64, 0);
-        w.least = inside + (moves ? 0 : furthest) + q->access.size;
+        w.bounds.least = inside + (moves ? 0 : furthest) + q->access.size;
     }
     window_open(m, q, &w);
     if (w.device_address)
@@ -178,16 +177,14 @@ static result lower_scalar_buffer(lowering *m, const request *q) {
                 .alignment = address_alignment(m, q, 2)};
     if (predict_at_least(pr, bound, reach)) {
         w.size = term_constant(pr, IR_B64, 0);
-        w.least = reach;
+        w.bounds.least = reach;
         window_open(m, q, &w);
         return place_perform(m, q, window_place(m, q, &w, q->address[1]), ir_bool(p, true));
     }
-    uint64_t bits = 0;
-    bool whole =
-        size > 4 && w.alignment >= size && predict_bits(pr, bound, size - 1, &bits) && !bits;
+    bool whole = size > 4 && w.alignment >= size && predict_alignment(pr, bound, 0, size) == size;
     request piece = *q;
     piece.access.size = (uint8_t)(whole ? size : 4);
-    w.alignment = w.least = piece.access.size;
+    w.alignment = w.bounds.least = piece.access.size;
     w.size = term_widen(pr, bound);
     window_open(m, q, &w);
     ir_value limit = lower_word(m, q->old[2], q->address[2]);
@@ -232,32 +229,8 @@ static ir_value spilled_lds(lowering *m) {
                   ir_opk(p, IR_MUL, ir_widen(p, group), lds_size(m)));
 }
 
-/* The LDS uses since the last fence, at the place that is being rewritten. */
-static uint8_t *unfenced_uses(lowering *m) {
-    while (m->block < m->to->block) {
-        const ir_block *block = &m->from->blocks[++m->block];
-        for (uint32_t i = 0; i < block->predecessors.count; i++) {
-            uint32_t source = block->predecessors.items[i].block;
-            m->unfenced[m->block] |= source < m->block ? m->unfenced[source] : m->uses & ANY_LDS;
-        }
-    }
-    return &m->unfenced[m->block];
-}
-
-/* The lanes of a wave see each other's LDS accesses in program order, with no barrier. */
-static void order_lds(lowering *m, const request *q) {
-    uint8_t *unfenced = unfenced_uses(m);
-    bool writes = q->op != IR_LOAD;
-    if (*unfenced & (writes ? ANY_LDS : MEMORY_WRITES_LDS)) {
-        ir_op0(m->to, IR_FENCE, m->spills_lds ? IR_FENCE_GLOBAL : IR_FENCE_LDS);
-        *unfenced = 0;
-    }
-    *unfenced |= writes ? MEMORY_WRITES_LDS : MEMORY_READS_LDS;
-}
-
 /* Beyond the group's LDS, reads give zero and writes are dropped. */
-static result lower_lds(lowering *m, const request *q, ir_value offset, uint32_t alignment,
-                        uint32_t furthest) {
+static result lower_lds(lowering *m, const request *q, ir_value offset, uint32_t alignment) {
     ir_program *p = m->to;
     if (m->compilation->stage->host_stage != AGATE_HOST_COMPUTE)
         compilation_fail(m->compilation, AGATE_RECOMPILE_UNSUPPORTED, p->origin,
@@ -266,8 +239,11 @@ static result lower_lds(lowering *m, const request *q, ir_value offset, uint32_t
     at.host = m->spills_lds ? (host_access){.sharing = SHARING_COHERENT}
                             : (host_access){.storage = STORAGE_SHARED, .words = lds_size(m) / 4};
     at.base = m->spills_lds ? spilled_lds(m) : ir_u32(p, 0);
-    order_lds(m, q);
-    bool inside = (uint64_t)furthest + q->access.size <= lds_size(m);
+    offset_range reach = {.last = UINT32_MAX, .wraps = true};
+    if (q->access.space == SPACE_LDS)
+        reach = predict_offset_range(&m->predictor, q->old[0]);
+    order_lds(m, q, reach.first, reach.last);
+    bool inside = !reach.wraps && (uint64_t)reach.last + q->access.size <= lds_size(m);
     return place_perform(m, q, at,
                          inside ? ir_bool(p, true) : fits(m, offset, q->access.size, lds_size(m)));
 }
@@ -303,7 +279,7 @@ static result lower_flat(lowering *m, const request *q) {
     result r = lower_global(m, &part);
     if (!ir_equals(p, shared, 0)) {
         part.predicate = ir_and(p, q->predicate, shared);
-        r = lower_choose(m, shared, lower_lds(m, &part, offset, alignment, UINT32_MAX), r);
+        r = lower_choose(m, shared, lower_lds(m, &part, offset, alignment), r);
     }
     if (!ir_equals(p, private, 0)) {
         part.predicate = ir_and(p, q->predicate, private);
@@ -321,9 +297,7 @@ static result lower_request(lowering *m, const request *q) {
     case SPACE_GLOBAL: return lower_global(m, q);
     case SPACE_FLAT: return lower_flat(m, q);
     case SPACE_SCRATCH: return lower_scratch(m, q, q->address[0], address_alignment(m, q, 1));
-    case SPACE_LDS:
-        return lower_lds(m, q, q->address[0], address_alignment(m, q, 1),
-                         predict_maximum(&m->predictor, q->old[0]));
+    case SPACE_LDS: return lower_lds(m, q, q->address[0], address_alignment(m, q, 1));
     case SPACE_GDS: return lower_gds(m, q);
     default: return lower_buffer(m, q);
     }
@@ -349,6 +323,8 @@ static ir_value lower_access(lowering *m, const ir_instruction *old, const ir_va
 static ir_value lower_value(ir_rewriter *r, const ir_instruction *old, const ir_value *args) {
     lowering *m = r->context;
     m->to = r->to;
+    if (memory_uses(m->from, r->value) & MEMORY_WRITES_GLOBAL)
+        order_global_write(m);
     switch (old->op) {
     case IR_SCALAR_LOAD:
     case IR_LOAD:
@@ -357,10 +333,11 @@ static ir_value lower_value(ir_rewriter *r, const ir_instruction *old, const ir_
     case IR_IMAGE_SAMPLE:
     case IR_IMAGE_READ:
     case IR_IMAGE_WRITE: return lower_image(m, old, args);
-    /* Without coherent accesses, waves can order their work only by barriers. */
+
     case IR_CACHE_CONTROL:
-        return m->coherent ? ir_op0(m->to, IR_HOST_MEMORY_BARRIER, old->imm) : IR_NONE;
-    case IR_BARRIER: *unfenced_uses(m) = 0; break;
+        return m->communicates ? ir_op0(m->to, IR_HOST_MEMORY_BARRIER, old->imm) : IR_NONE;
+    case IR_BARRIER: order_barrier(m); break;
+    case IR_FENCE: order_release(m); break;
     default: break;
     }
     return ir_copy(r, old, args);
@@ -371,9 +348,10 @@ static void survey_access(lowering *m, ir_value value) {
     access a = access_of(v);
     unsigned uses = memory_uses(m->from, value);
     bool atomic = v->op == IR_ATOMIC;
-    m->coherent |= (uses & ~ANY_LDS) && (atomic || (a.flags & ACCESS_COHERENT));
+    m->communicates |=
+        (uses & ~MEMORY_ANY_LDS) && v->op != IR_STORE && (atomic || (a.flags & ACCESS_COHERENT));
     /* Shared memory is an array of words, on which a 64-bit atomic cannot be made. */
-    m->spills_lds |= atomic && a.size == 8 && (uses & ANY_LDS);
+    m->spills_lds |= atomic && a.size == 8 && (uses & MEMORY_ANY_LDS);
     const ir_value *parts = v->args + (v->op != IR_SCALAR_LOAD);
     uint32_t bytes = lower_best_alignment(a);
     alignments_want(&m->alignments, parts[0], bytes);
@@ -395,19 +373,20 @@ static bool survey(lowering *m, ir_program *p) {
         m->uses |= memory_uses(p, value);
         if (v->op <= IR_ATOMIC)
             survey_access(m, value);
-        else if (v->op == IR_IMAGE_WRITE)
-            lower_note_image_write(m, v);
+        else if (v->op == IR_IMAGE_WRITE || v->op == IR_IMAGE_READ)
+            lower_survey_image(m, v);
     }
     alignments_solve(&m->alignments);
     return found;
 }
 
-ir_program *memory_lower(ir_program *p) {
+ir_program *memory_lower(ir_program *p, bool counts_arrivals) {
     compilation *c = p->compilation;
     lowering m = {.compilation = c, .from = p, .predictor = predictor_make(p)};
     m.alignments.pr = &m.predictor;
-    m.unfenced = ARENA_ARRAY(&p->memory, uint8_t, p->block_count);
-    m.spills_lds = lds_size(&m) + RESERVED_SHARED_BYTES > c->options.host.shared_memory_bytes;
+
+    m.spills_lds = lds_size(&m) + (counts_arrivals ? RESERVED_SHARED_BYTES : 0) >
+                   c->options.host.shared_memory_bytes;
     if (survey(&m, p))
         p = ir_rewrite(p, lower_value, &m);
     predict_finish(p);

@@ -17,16 +17,19 @@ typedef struct lowering {
     ir_program *to;
     predictor predictor;
     alignments alignments;
-    unsigned uses;      /* The memory_use bits of the whole shader. */
-    bool coherent;      /* Some access is meant to be seen by other work groups while they run. */
+    unsigned uses; /* The memory_use bits of the whole shader. */
+    /* It has an atomic or a coherent load, so it may look at other work groups' results as they
+     * run. */
+    bool communicates;
     bool spills_lds;    /* LDS lives in a buffer. */
     map written_images; /* The terms of their first words. */
     uint32_t trait_rows[IMAGE_TRAIT_BITS][IMAGE_TRAIT_FORMATS / 32];
     bool has_trait_rows;
     bool writes_images;
     bool writes_unknown_image;
-    uint32_t block;    /* The last one that held an LDS access or a barrier. */
-    uint8_t *unfenced; /* For each block up to that: the LDS uses since the last fence. */
+    uint32_t block; /* These three are order.c's. */
+    struct unfenced *unfenced;
+    bool *busy_blocks;
 } lowering;
 
 /* One guest access. */
@@ -60,13 +63,23 @@ typedef struct place {
 /* Where `valid` is false, it does nothing and gives zero. */
 result place_perform(lowering *m, const request *q, place at, ir_value valid);
 
+/* ---- Fences (order.c) ---- */
+
+/* Before an access to LDS that starts between those two offsets. */
+void order_lds(lowering *m, const request *q, uint32_t first, uint32_t furthest);
+void order_barrier(lowering *m);
+
+/* s_waitcnt_vscnt makes the writes before it visible to the whole device. */
+void order_global_write(lowering *m);
+void order_release(lowering *m);
+
 /* ---- Windows: guest memory from a base on (lower.c) ---- */
 
 typedef struct window {
-    term address;   /* The base, or TERM_NONE. */
-    term size;      /* How far accesses reach, or TERM_NONE if that is not known. */
-    uint64_t least; /* They reach at least this far. */
-    ir_value base;  /* In the new program. */
+    term address; /* The base, or TERM_NONE. */
+    term size;    /* How far accesses reach, or TERM_NONE if that is not known. */
+    range_bounds bounds;
+    ir_value base; /* In the new program. */
     uint32_t alignment;
     ir_value device_address; /* Set by window_open if the window needs no page table. */
     ir_value skew;           /* Likewise: how far the base lies behind `device_address`. */
@@ -96,7 +109,7 @@ uint32_t lower_best_alignment(access a);
 
 result lower_buffer(lowering *m, const request *q);
 
-void lower_note_image_write(lowering *m, const ir_instruction *v);
+void lower_survey_image(lowering *m, const ir_instruction *v);
 ir_value lower_image(lowering *m, const ir_instruction *old, const ir_value *args);
 
 #endif

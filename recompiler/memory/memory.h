@@ -13,6 +13,7 @@ ir_value memory_scratch_wave_offset(lifter *l);
 enum memory_use {
     MEMORY_READS_LDS = 1,
     MEMORY_WRITES_LDS = 2,
+    MEMORY_ANY_LDS = MEMORY_READS_LDS | MEMORY_WRITES_LDS,
     MEMORY_USES_GDS = 4,
     MEMORY_READS_GLOBAL = 8,
     MEMORY_WRITES_GLOBAL = 16,
@@ -34,7 +35,8 @@ bool predict_targets(ir_program *p, ir_value low, ir_value high,
 
 /* Turns guest accesses into host ones, and sets the shader's `prediction`, `block_bytes`,
  * `spilled_lds_bytes` and `writes_memory`. It runs before passes/lanes.c, so it may use the guest's
- * wave operations, but not LANE_BIT of a BALLOT, NONZERO or WHOLE_QUADS. */
-ir_program *memory_lower(ir_program *p);
+ * wave operations, but not LANE_BIT of a BALLOT, NONZERO or WHOLE_QUADS. With `counts_arrivals`,
+ * the barriers need a word of shared memory. */
+ir_program *memory_lower(ir_program *p, bool counts_arrivals);
 
 #endif

@@ -78,6 +78,24 @@ static void translate(span *s, ir_value address, bool write) {
     }
 }
 
+/* Drivers fold a constant index into the instruction, but not one that is behind a shift. */
+static ir_value divide(ir_program *p, ir_value offset, uint32_t bytes) {
+    uint64_t constant = 0;
+    if (ir_is(p, offset, IR_ADD) && ir_known(p, ir_arg(p, offset, 1), &constant) &&
+        constant <= INT32_MAX && constant % bytes == 0 &&
+        ir_zero_bits(p, ir_arg(p, offset, 0)) >> 31 & 1)
+        offset = ir_arg(p, offset, 0);
+    else
+        constant = 0;
+    uint64_t shift;
+    bool scaled = ir_is(p, offset, IR_SHL) && ir_known(p, ir_arg(p, offset, 1), &shift) &&
+                  1U << shift >= bytes &&
+                  !((uint32_t)~ir_zero_bits(p, ir_arg(p, offset, 0)) >> (32 - shift));
+    ir_value index = scaled ? ir_opk(p, IR_MUL, ir_arg(p, offset, 0), (1U << shift) / bytes)
+                            : ir_opk(p, IR_UDIV, offset, bytes);
+    return ir_opk(p, IR_ADD, index, constant / bytes);
+}
+
 /* The base and index of the aligned unit of `bytes` that holds the access's byte `at`. */
 static void find_cell(const span *s, ir_value at, uint32_t bytes, ir_value *cell) {
     ir_program *p = s->p;
@@ -90,7 +108,7 @@ static void find_cell(const span *s, ir_value at, uint32_t bytes, ir_value *cell
     uint64_t constant;
     /* Neighbours share one shift, which also lets the driver see that they are neighbours. */
     if (!s->crosses && ir_known(p, at, &constant) && constant % bytes == 0)
-        cell[1] = ir_opk(p, IR_ADD, ir_opk(p, IR_UDIV, s->offset, bytes), constant / bytes);
+        cell[1] = ir_opk(p, IR_ADD, divide(p, s->offset, bytes), constant / bytes);
     else
         cell[1] = ir_opk(p, IR_UDIV, offset, bytes);
 }

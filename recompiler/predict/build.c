@@ -116,6 +116,21 @@ bool predict_bits(predictor *pr, term t, uint64_t mask, uint64_t *bits) {
     return known;
 }
 
+uint32_t predict_alignment(predictor *pr, term t, uint32_t offset, uint32_t bytes) {
+    uint64_t bits = 0;
+    if (bytes == 1)
+        return 1;
+    /* Bits that are not zero need no guard, so the module also fits draws that are better aligned.
+     */
+    if (predict_value(pr, t, &bits)) {
+        bytes = alignment_of(bits >> offset, bytes);
+        return predict_guard(pr, t, (uint64_t)(bytes - 1) << offset, 0, 0) ? bytes : 1;
+    }
+    return predict_bits(pr, t, (uint64_t)(bytes - 1) << offset, &bits)
+               ? alignment_of(bits >> offset, bytes)
+               : 1;
+}
+
 bool predict_at_least(predictor *pr, term t, uint64_t least) {
     uint64_t value = LARGEST_ASSUMED_SIZE;
     return predict_value(pr, t, &value) && value >= least && predict_guard(pr, t, 0, 0, least);
@@ -140,11 +155,8 @@ static uint32_t add_item(predictor *pr, const agate_resource *use, const choice 
     uint64_t key =
         XXH3_64bits_withSeed(c->terms, sizeof c->terms, map_pair(kind << 1 | slotted, c->entries));
     uint32_t number = map_get(&state->item_numbers, key);
-    if (number) {
-        agate_resource *resource = &state->items.items[number - 1].item.resource;
-        resource->size = use->size > resource->size ? use->size : resource->size;
+    if (number)
         return number;
-    }
     uint32_t words = slotted ? slot_words(use) : 0;
     if (state->slot_words + words > AGATE_SLOT_WORDS || !keep(pr, c->terms, c->count))
         return 0;
@@ -185,7 +197,7 @@ ir_value predict_word(predictor *pr, ir_program *to, term word) {
     return add_slot(pr, to, &(agate_resource){.kind = AGATE_RESOURCE_WORD}, &word, 1);
 }
 
-static bool is_one_run(predictor *pr, term address, term size, uint64_t least, bool write) {
+static bool is_one_run(predictor *pr, term address, term size, range_bounds bounds, bool write) {
     const agate_guest *guest = &pr->compilation->options.guest;
     uint64_t start;
     uint64_t bytes;
@@ -194,17 +206,24 @@ static bool is_one_run(predictor *pr, term address, term size, uint64_t least, b
         return true;
     if (!guest->contiguous || !known_now(pr, address, &start) || !known_now(pr, size, &bytes))
         return false;
-    bytes = bytes > least ? bytes : least;
+    bytes = range_size(bytes, bounds);
     return bytes <= LARGEST_SLOTTED_RANGE &&
            guest->contiguous(guest->context, prediction_address(start), bytes, write);
 }
 
 ir_value predict_range_address(predictor *pr, ir_program *to, term address, term size,
-                               uint64_t least, bool write) {
-    if (!is_one_run(pr, address, size, least, write))
+                               range_bounds bounds, bool write) {
+    if (!is_one_run(pr, address, size, bounds, write))
         return IR_NONE;
-    agate_resource use = {.kind = AGATE_RESOURCE_RANGE, .written = write, .size = least};
-    return add_slot(pr, to, &use, (term[]){address, size}, 2);
+    agate_resource use = {.kind = AGATE_RESOURCE_RANGE, .written = write};
+    ir_value slot = add_slot(pr, to, &use, (term[]){address, size}, 2);
+    if (slot) {
+        uint32_t number = (uint32_t)ir_get(to, ir_arg(to, slot, 0))->imm;
+        range_bounds *shared = &pr->state->items.items[number].item.bounds;
+        shared->tail = bounds.tail > shared->tail ? bounds.tail : shared->tail;
+        shared->least = bounds.least > shared->least ? bounds.least : shared->least;
+    }
+    return slot;
 }
 
 static bool add_choice(predictor *pr, const choice *found, void *context) {

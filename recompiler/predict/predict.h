@@ -93,6 +93,15 @@ bool term_evaluate(predictor *pr, term t, uint64_t *value);
 /* An upper bound of a B32 value. */
 uint32_t predict_maximum(predictor *pr, ir_value value);
 
+/* Bounds of an offset. With `wraps` it may also be a little below zero, that is, nearly 2^32. */
+typedef struct offset_range {
+    uint32_t first;
+    uint32_t last;
+    bool wraps;
+} offset_range;
+
+offset_range predict_offset_range(predictor *pr, ir_value value);
+
 /* ---- Choices: the exact terms that an inexact one can be ---- */
 
 typedef struct choice {
@@ -129,6 +138,15 @@ bool predict_value(predictor *pr, term t, uint64_t *value);
  * ones. */
 bool predict_bits(predictor *pr, term t, uint64_t mask, uint64_t *bits);
 
+/* The largest power of two that divides `number`, at most `bytes`. */
+static inline uint32_t alignment_of(uint64_t number, uint32_t bytes) {
+    number |= bytes;
+    return (uint32_t)(number & -number);
+}
+
+/* The largest power of two, at most `bytes`, that divides the field from bit `offset` up. */
+uint32_t predict_alignment(predictor *pr, term t, uint32_t offset, uint32_t bytes);
+
 bool predict_at_least(predictor *pr, term t, uint64_t least);
 
 /* ---- Resources ----
@@ -139,9 +157,9 @@ bool predict_at_least(predictor *pr, term t, uint64_t least);
 /* The word itself. */
 ir_value predict_word(predictor *pr, ir_program *to, term word);
 
-/* The device address of a range of `size` bytes (a B64 term), or `least` if that is more. */
+/* The device address of a range. `size` is a B64 term. */
 ir_value predict_range_address(predictor *pr, ir_program *to, term address, term size,
-                               uint64_t least, bool write);
+                               range_bounds bounds, bool write);
 
 /* Declares a range that is reached through the page table. */
 void predict_range(predictor *pr, term address, term size, bool write);

@@ -42,8 +42,19 @@ typedef struct prediction_guard {
 /* As the `numeric` of an item's resource: whatever the descriptor's format has. */
 #define PREDICT_FORMAT_NUMERIC ((agate_numeric)(AGATE_NUMERIC_SINT + 1))
 
+/* A range has the bytes that its step gives plus `tail`, or `least` if that is more. */
+typedef struct range_bounds {
+    uint64_t tail;
+    uint64_t least;
+} range_bounds;
+
+static inline uint64_t range_size(uint64_t bytes, range_bounds bounds) {
+    return bytes + bounds.tail > bounds.least ? bytes + bounds.tail : bounds.least;
+}
+
 typedef struct prediction_item {
-    agate_resource resource; /* All but what the steps give. A range's `size` is its least. */
+    agate_resource resource; /* All but what the steps give. */
+    range_bounds bounds;
     uint32_t step_count;
     uint32_t steps[PREDICTION_MAX_WORDS]; /* A descriptor's words, or a range's address and size. */
     uint32_t entries;                     /* Of its table, or zero. */

@@ -68,8 +68,7 @@ static agate_resource make_resource(const run *r, const prediction_item *item) {
         return resource;
     }
     resource.address = prediction_address(r->results[item->steps[0]]);
-    if (r->results[item->steps[1]] > resource.size)
-        resource.size = r->results[item->steps[1]];
+    resource.size = range_size(r->results[item->steps[1]], item->bounds);
     if (resource.size > LARGEST_RANGE)
         resource.kind = AGATE_RESOURCE_ANYWHERE;
     return resource;

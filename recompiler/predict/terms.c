@@ -347,3 +347,19 @@ static uint64_t maximum(predictor *pr, ir_value value, uint32_t depth) {
 uint32_t predict_maximum(predictor *pr, ir_value value) {
     return (uint32_t)maximum(pr, value, DEEPEST_LOOK);
 }
+
+offset_range predict_offset_range(predictor *pr, ir_value value) {
+    const ir_program *p = pr->ir;
+    offset_range range = {.last = predict_maximum(pr, value)};
+    uint64_t constant;
+    if (ir_known(p, value, &constant))
+        range.first = range.last;
+    if (!ir_is(p, value, IR_ADD) || !ir_known(p, ir_arg(p, value, 1), &constant))
+        return range;
+    uint32_t rest = predict_maximum(pr, ir_arg(p, value, 0));
+    if (range.last < UINT32_MAX)
+        range.first = (uint32_t)constant;
+    else if (constant > INT32_MAX && rest + constant > UINT32_MAX)
+        range = (offset_range){.last = (uint32_t)(rest + constant), .wraps = true};
+    return range;
+}

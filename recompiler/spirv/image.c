@@ -304,7 +304,7 @@ void emit_descriptor_search(emitter *e, ir_value value) {
     uint32_t next = spirv_id(m);
     SPIRV_DO(m, SpvOpBranch, loop);
     spirv_label(m, loop);
-e->loop_depth++;
+    e->loop_depth++;
     uint32_t place = SPIRV_VALUE(m, SpvOpPhi, word, given[1], before, next, loop);
     SPIRV_DO(m, SpvOpIAdd, word, next, place, spirv_u32(m, 1));
     uint32_t first = SPIRV_VALUE(m, SpvOpBitwiseAnd, word, place, mask);
@@ -330,6 +330,6 @@ e->loop_depth++;
     SPIRV_DO(m, SpvOpLoopMerge, merge, loop, SpvLoopControlMaskNone);
     SPIRV_DO(m, SpvOpBranchConditional, done, merge, loop);
     spirv_label(m, merge);
-e->loop_depth--;
+    e->loop_depth--;
     emit_define(e, value, EMIT_UINT, index);
 }
