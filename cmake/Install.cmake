@@ -16,6 +16,10 @@ function(agate_shared_library name alias objects headers description)
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${headers}>
         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     target_link_libraries(${target} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,${objects}>)
+    # Clang leaves the runtime of a sanitizer to the program.
+    if(NOT CMAKE_C_FLAGS MATCHES -fsanitize)
+        target_link_options(${target} PRIVATE LINKER:--no-undefined)
+    endif()
     install(TARGETS ${target} EXPORT AgateTargets)
     install(DIRECTORY ${headers}/agate TYPE INCLUDE)
 

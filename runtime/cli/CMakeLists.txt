@@ -22,5 +22,3 @@ target_compile_definitions(agate PRIVATE AGATE_PROGRAM_VERSION="${PROJECT_VERSIO
 target_link_libraries(agate PRIVATE agate_cli agate_amdgpu_server agate_hle PkgConfig::PNG)
 add_subdirectory(window)
 add_dependencies(agate agate_window agate_amdgpu)
-# Until both libraries are whole, a command that reaches a missing function fails when it runs.
-target_link_options(agate PRIVATE -Wl,--warn-unresolved-symbols -Wl,-z,lazy)

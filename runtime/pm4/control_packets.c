@@ -46,12 +46,16 @@ static void push_marker(parser *self, const char *text, size_t size) {
             *c = '?';
 }
 
-bool run_NOP(parser *self, const packet *p) {
-    if (p->dwords && p->body[0] == PM4_PUSH_MARKER)
-        push_marker(self, (const char *)(p->body + 1), (p->dwords - 1) * sizeof *p->body);
-    else if (p->dwords && p->body[0] == PM4_POP_MARKER && self->marker_count &&
+void parser_note_marker(parser *self, const uint32_t *words, uint32_t count) {
+    if (count && words[0] == PM4_PUSH_MARKER)
+        push_marker(self, (const char *)(words + 1), (count - 1) * sizeof *words);
+    else if (count && words[0] == PM4_POP_MARKER && self->marker_count &&
              --self->marker_count < PARSER_MAX_MARKERS)
         self->markers[self->marker_starts[self->marker_count]] = 0;
+}
+
+bool run_NOP(parser *self, const packet *p) {
+    parser_note_marker(self, p->body, p->dwords);
     return true;
 }
 

@@ -80,6 +80,9 @@ PM4_PACKETS(PM4_HANDLER)
 /* A register given by absolute dword address, as WRITE_DATA, COPY_DATA and WAIT_REG_MEM do. */
 bool parser_register(parser *self, uint32_t dword_address, uint32_t *reg);
 
+/* Opens or closes a marker, if the words are one. */
+void parser_note_marker(parser *self, const uint32_t *words, uint32_t count);
+
 void parser_trace(const parser *self, const packet *p);
 
 #endif

@@ -76,6 +76,9 @@ bool run_SET_CONTEXT_REG_INDEX(parser *self, const packet *p) {
 }
 
 bool run_SET_UCONFIG_REG(parser *self, const packet *p) {
+    /* The console's library sends its markers to the thread trace. */
+    if ((p->body[0] & 0xFFFF) == REG_SQ_THREAD_TRACE_USERDATA_2 - REG_BANK_UCONFIG)
+        parser_note_marker(self, p->body + 1, p->dwords - 1);
     return set_from_packet(self, uconfig_bank, p);
 }
 

@@ -1,6 +1,7 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 pkg_check_modules(VULKAN REQUIRED IMPORTED_TARGET vulkan)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 
 set(shader ${CMAKE_CURRENT_SOURCE_DIR}/spin.comp)
 add_custom_command(OUTPUT spin_spirv.h spin.spv DEPENDS spin.comp
@@ -9,7 +10,9 @@ add_custom_command(OUTPUT spin_spirv.h spin.spv DEPENDS spin.comp
 
 add_executable(layer_scenarios scenarios.c host.c spin_spirv.h)
 add_executable(own_device ${PROJECT_SOURCE_DIR}/layer/example/own_device.c)
-foreach(program layer_scenarios own_device)
+add_executable(png_pixels png_pixels.c)
+target_link_libraries(png_pixels PRIVATE PkgConfig::PNG)
+foreach(program layer_scenarios own_device png_pixels)
     target_include_directories(${program} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
                                ${PROJECT_SOURCE_DIR}/runtime/include)
     target_compile_definitions(${program} PRIVATE _GNU_SOURCE)
@@ -28,4 +31,6 @@ set_tests_properties(layer_hangs PROPERTIES LABELS software)
 if(NOT CMAKE_C_FLAGS MATCHES -fsanitize)
     add_test(NAME layer_vkcube COMMAND xvfb-run --auto-servernum ${suite} Cube)
     set_tests_properties(layer_vkcube PROPERTIES RESOURCE_LOCK xvfb)
+    add_test(NAME layer_renderdoc COMMAND ${Python3_EXECUTABLE}
+             ${CMAKE_CURRENT_SOURCE_DIR}/test_renderdoc.py ${PROJECT_BINARY_DIR})
 endif()

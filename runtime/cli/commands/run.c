@@ -40,6 +40,8 @@ typedef struct screen {
     agate_device *device;
     agate_stats reported; /* With --stats, as of the last line. */
     uint32_t flips, reported_flips;
+    const char *renderdoc_path; /* If F12 takes the capture. */
+    uint32_t flips_to_capture;
 } screen;
 
 static volatile sig_atomic_t interrupted;
@@ -72,9 +74,23 @@ static agate_status open_screen(screen *self, const char *caption, agate_error *
                       problem);
 }
 
+/* A title draws ahead of the display, so only two flips surely enclose a whole frame. */
+static void serve_capture_key(screen *self) {
+    if (self->flips_to_capture) {
+        if (--self->flips_to_capture == 0 &&
+            !agate_renderdoc_mark(self->device, AGATE_RENDERDOC_END, NULL))
+            fprintf(stderr, "agate: wrote %s\n", self->renderdoc_path);
+    } else if (self->functions->take_capture_key(self->window)) {
+        agate_renderdoc_mark(self->device, AGATE_RENDERDOC_BEGIN, NULL);
+        self->flips_to_capture = 2;
+    }
+}
+
 static void show_picture(void *context, const hle_picture *picture) {
-    const screen *self = context;
+    screen *self = context;
     self->functions->show(self->window, picture);
+    if (self->renderdoc_path)
+        serve_capture_key(self);
 }
 
 static void report_frames(screen *self) {
@@ -168,6 +184,11 @@ static agate_status play(const cli_invocation *invocation, hle_title *title, aga
                        .context = shown};
     hle_result result;
     shown->device = device;
+    if (invocation->device.renderdoc_path && shown->window && !chosen->frames) {
+        shown->renderdoc_path = invocation->device.renderdoc_path;
+        agate_renderdoc_mark(device, AGATE_RENDERDOC_DROP, NULL);
+        fputs("agate: press F12 to have RenderDoc capture a frame\n", stderr);
+    }
     catch_interrupts();
     agate_status status = hle_run(title, device, &how, &result, error);
     report_frames(shown);

@@ -11,6 +11,7 @@ typedef struct window {
     SDL_Renderer *renderer;
     SDL_Texture *texture;
     int width, height; /* Of the texture. */
+    bool capture_key;
     input_devices devices;
 } window;
 
@@ -86,6 +87,8 @@ static bool poll_window(void *context, const hle_pad_output *output, hle_pad_inp
             return false;
         if (event.type == SDL_WINDOWEVENT && event.window.event == SDL_WINDOWEVENT_EXPOSED)
             present(self);
+        self->capture_key |= event.type == SDL_KEYDOWN && !event.key.repeat &&
+                             event.key.keysym.scancode == SDL_SCANCODE_F12;
         input_handle(&self->devices, &event);
     }
     input_read(&self->devices, input);
@@ -93,4 +96,12 @@ static bool poll_window(void *context, const hle_pad_output *output, hle_pad_inp
     return true;
 }
 
-const window_functions agate_window = {open_window, show, poll_window, close_window};
+static bool take_capture_key(void *context) {
+    window *self = context;
+    bool pressed = self->capture_key;
+    self->capture_key = false;
+    return pressed;
+}
+
+const window_functions agate_window = {open_window, show, poll_window, take_capture_key,
+                                       close_window};

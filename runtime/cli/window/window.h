@@ -7,12 +7,14 @@
 
 #define WINDOW_MODULE "lib/agate/libagate-window.so"
 
-/* `show` and `poll` are the callbacks of hle_options. All four belong to one thread. */
+/* `show` and `poll` are the callbacks of hle_options. All of them belong to one thread. */
 typedef struct window_functions {
     /* Returns the context of the others, or NULL and why. */
     void *(*open)(const char *caption, const char **problem);
     void (*show)(void *window, const hle_picture *picture);
     bool (*poll)(void *window, const hle_pad_output *output, hle_pad_input *input);
+    /* Whether F12 has been pressed since the last call. */
+    bool (*take_capture_key)(void *window);
     void (*close)(void *window);
 } window_functions;
 

@@ -132,10 +132,16 @@ typedef struct agate_workaround {
 AGATE_API bool agate_device_workaround(const agate_device *device, size_t index,
                                        agate_workaround *workaround);
 
-/* With `renderdoc_path`, RenderDoc captures the device's whole life. To capture a part, call this
- * with `begin` where the part starts, which drops what came before, and without it where the part
- * ends, which writes the file. Both wait for the GPU. */
-AGATE_API agate_status agate_renderdoc_mark(agate_device *device, bool begin, agate_error *error);
+typedef enum agate_renderdoc_step {
+    AGATE_RENDERDOC_DROP,  /* Stop capturing, and keep nothing. */
+    AGATE_RENDERDOC_BEGIN, /* Drop, and start again. */
+    AGATE_RENDERDOC_END,   /* Stop, and write the file. */
+} agate_renderdoc_step;
+
+/* With `renderdoc_path`, RenderDoc captures the device's whole life, unless this picks out a part.
+ * It waits for the GPU. */
+AGATE_API agate_status agate_renderdoc_mark(agate_device *device, agate_renderdoc_step step,
+                                            agate_error *error);
 
 /* ---- Guest memory ---- */
 
