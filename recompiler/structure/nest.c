@@ -124,7 +124,8 @@ static bool becomes_arm(nest *n, uint32_t level, uint32_t node) {
         return false;
     }
     uint32_t first = n->p->blocks[block].successors[0];
-    bool is_first = first > block && nest_holds(n, level, first) && node_in(n, level, first) == node;
+    bool is_first =
+        first > block && nest_holds(n, level, first) && node_in(n, level, first) == node;
     n->nodes[parent].arms[!is_first] = node;
     return true;
 }
@@ -157,8 +158,11 @@ static void note_sources(nest *n, uint32_t block) {
         if (to > block && to < n->p->block_count) {
             uint32_t level = common_loop(n, block, to);
             uint32_t source = node_in(n, level, block);
-            uint32_t *sources = &n->nodes[node_in(n, level, to)].sources;
-            *sources = *sources ? tree_common_ancestor(n->tree, *sources, source) : source;
+            nest_node *node = &n->nodes[node_in(n, level, to)];
+            node->sources =
+                node->sources ? tree_common_ancestor(n->tree, node->sources, source) : source;
+            /* Zero also means no source so far, so the next one would replace it. */
+            node->from_top |= node->sources == nest_body(0);
         }
     }
 }
