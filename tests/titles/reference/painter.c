@@ -100,13 +100,15 @@ static double area(const corner *from, const corner *to, double x, double y) {
 
 static void paint_pixel(const canvas *on, const corner *const corners[3], uint32_t x, uint32_t y) {
     double whole = area(corners[0], corners[1], corners[2]->x, corners[2]->y);
-    double weights[3], inside = INFINITY, depth = 0;
+    double weights[3], inside = INFINITY, depth = 0, farthest = 0;
     for (int i = 0; i < 3; i++) {
         const corner *from = corners[(i + 1) % 3], *to = corners[(i + 2) % 3];
         weights[i] = area(from, to, x + 0.5, y + 0.5) / whole;
         inside = fmin(inside, weights[i] * fabs(whole) / hypot(to->x - from->x, to->y - from->y));
         depth += weights[i] * corners[i]->depth;
+        farthest = fmax(farthest, corners[i]->depth);
     }
+    depth = fmin(depth, farthest); /* Just outside a sliver, its plane is far from it. */
     painted_pixel *pixel = &on->pixels[(size_t)y * on->width + x];
     if (!(inside > -EDGE_DOUBT) || depth > pixel->depth + DEPTH_DOUBT)
         return;
