@@ -130,9 +130,8 @@ static bool open_loader(agate_device *device) {
            device_fail(device, AGATE_BAD_INPUT, "cannot load the Vulkan loader: %s", dlerror());
 }
 
-static bool create_messenger(agate_device *device) {
-    struct vulkan *vk = &device->vk;
-    VkDebugUtilsMessengerCreateInfoEXT info = {
+static VkDebugUtilsMessengerCreateInfoEXT describe_messenger(agate_device *device) {
+    return (VkDebugUtilsMessengerCreateInfoEXT){
         .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
         .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
                            VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
@@ -140,6 +139,11 @@ static bool create_messenger(agate_device *device) {
         .pfnUserCallback = on_message,
         .pUserData = device,
     };
+}
+
+static bool create_messenger(agate_device *device) {
+    struct vulkan *vk = &device->vk;
+    VkDebugUtilsMessengerCreateInfoEXT info = describe_messenger(device);
     return vulkan_check(device,
                         vk->CreateDebugUtilsMessengerEXT(vk->instance, &info, NULL, &vk->messenger),
                         "creating the debug messenger");
@@ -174,6 +178,10 @@ bool vulkan_create_instance(agate_device *device) {
     struct validation validation;
     if (device->options.validate && !request_validation(device, &validation, &info))
         return false;
+    /* Without a messenger for its own creation, the layer prints to standard output. */
+    VkDebugUtilsMessengerCreateInfoEXT first_messenger = describe_messenger(device);
+    first_messenger.pNext = info.pNext;
+    info.pNext = &first_messenger;
     const char *layers[2];
     info.ppEnabledLayerNames = layers;
     if (device->options.validate)

@@ -112,12 +112,14 @@ static void paint_pixel(const canvas *on, const corner *const corners[3], uint32
     painted_pixel *pixel = &on->pixels[(size_t)y * on->width + x];
     if (!(inside > -EDGE_DOUBT) || depth > pixel->depth + DEPTH_DOUBT)
         return;
-    bool in_doubt = inside < EDGE_DOUBT || depth > pixel->depth - DEPTH_DOUBT;
+    if (inside < EDGE_DOUBT || depth > pixel->depth - DEPTH_DOUBT)
+        pixel->doubtful_depth = fmin(pixel->doubtful_depth, depth);
     if (inside >= 0 && depth < pixel->depth) {
-        *pixel = (painted_pixel){.depth = depth, .object = (int)on->object};
+        pixel->depth = depth;
+        pixel->object = (int)on->object;
         shade(on, corners, weights, pixel->colour);
     }
-    pixel->in_doubt |= in_doubt;
+    pixel->in_doubt = pixel->doubtful_depth <= pixel->depth + DEPTH_DOUBT;
 }
 
 /* The whole scene lies between the near and the far plane, so nothing needs clipping. */
@@ -163,6 +165,7 @@ painted_pixel *paint_scene(uint32_t frame, uint32_t width, uint32_t height) {
         on.pixels[i] = (painted_pixel){
             .colour = {BACKGROUND & 0xFF, BACKGROUND >> 8 & 0xFF, BACKGROUND >> 16 & 0xFF},
             .depth = 1,
+            .doubtful_depth = INFINITY,
             .object = OBJECT_COUNT};
     scene_at(frame, 0, (float)width / (float)height, &on.now);
     for (on.object = 0; on.object < OBJECT_COUNT; on.object++)

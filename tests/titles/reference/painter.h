@@ -13,6 +13,7 @@ typedef struct painted_pixel {
     /* A triangle's edge passes so near the centre, or two surfaces are so close, that a GPU's
      * rounding may choose another surface. */
     bool in_doubt;
+    double doubtful_depth; /* Of the nearest such surface. */
 } painted_pixel;
 
 /* Free the rows. */
