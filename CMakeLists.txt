@@ -30,6 +30,7 @@ endfunction()
 
 add_subdirectory(recompiler)
 if(AGATE_BUILD_RUNTIME)
+    add_subdirectory(capture)
     add_subdirectory(runtime)
     add_subdirectory(layer)
 endif()

@@ -1,4 +1,5 @@
-/* The bytes of a capture file, as its reader and writer share them. All numbers are little-endian. */
+/* The bytes of a capture file, as its reader and writer share them. All numbers are little-endian.
+ */
 #ifndef AGATE_CAPTURE_CONTAINER_H
 #define AGATE_CAPTURE_CONTAINER_H
 

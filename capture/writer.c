@@ -1,4 +1,5 @@
-/* A capture grows in a file of its own beside its path, and takes that name only when it is whole. */
+/* A capture grows in a file of its own beside its path, and takes that name only when it is whole.
+ */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

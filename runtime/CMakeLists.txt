@@ -1,13 +1,14 @@
 find_package(Threads REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-agate_sources(sources core vulkan memory pm4 state draw image geometry)
+agate_sources(sources core vulkan memory pm4 record state draw image geometry)
 
 # The tests link the objects, to reach what the shared library hides.
 add_library(agate_objects STATIC ${sources})
 target_include_directories(agate_objects PUBLIC include .)
-target_compile_definitions(agate_objects PUBLIC _GNU_SOURCE)
-target_link_libraries(agate_objects PUBLIC agate_recompiler_objects Threads::Threads PkgConfig::JANSSON)
+target_compile_definitions(agate_objects PUBLIC _GNU_SOURCE PRIVATE AGATE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(agate_objects PUBLIC agate_recompiler_objects agate_capture
+                      Threads::Threads PkgConfig::JANSSON)
 
 find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)
 target_include_directories(agate_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/spirv)

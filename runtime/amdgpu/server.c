@@ -191,6 +191,9 @@ static agate_status release_guest(amdgpu_server *server, guest *process, agate_e
 static void complete_job(void *context, agate_status status) {
     job *done = context;
     shared_state *state = state_of(done->guest);
+    /* A guest's presents are not seen here, so each graphics submit counts as a frame. */
+    if (status == AGATE_OK && done->server->device && done->ring == RING_GRAPHICS)
+        status = agate_end_frame(done->server->device, NULL, NULL);
     if (status == AGATE_OK) {
         if (done->fence_offset)
             atomic_store((atomic_uint_least64_t *)(done->guest->bytes + done->fence_offset),

@@ -9,16 +9,16 @@ string(JOIN "" table ${table})
 file(CONFIGURE OUTPUT commands.inc CONTENT "${table}")
 
 # The tests and fuzz targets link what the commands are made of.
-agate_sources(sources . kernels)
+agate_sources(sources . captures kernels)
 list(FILTER sources EXCLUDE REGEX "/(main|help)\\.c$")
 add_library(agate_cli STATIC ${sources})
 target_include_directories(agate_cli PUBLIC .)
 target_link_libraries(agate_cli PUBLIC agate_objects PkgConfig::JANSSON PkgConfig::LIBELF
-                                       PkgConfig::MSGPACK)
+                                       PkgConfig::MSGPACK PkgConfig::PNG)
 
 add_executable(agate main.c help.c ${commands})
 target_include_directories(agate PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(agate PRIVATE AGATE_PROGRAM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(agate PRIVATE agate_cli agate_amdgpu_server agate_hle PkgConfig::PNG)
+target_link_libraries(agate PRIVATE agate_cli agate_amdgpu_server agate_hle)
 add_subdirectory(window)
 add_dependencies(agate agate_window agate_amdgpu)

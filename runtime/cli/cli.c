@@ -2,6 +2,7 @@
 
 #include <libgen.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,22 @@ char *cli_installed_path(const char *relative) {
     char *path = cli_format("%s/%s", program ? dirname(dirname(program)) : ".", relative);
     free(program);
     return path;
+}
+
+static json_t *_Atomic kept_report;
+
+void cli_keep_report(void *context, const char *report) {
+    (void)context;
+    json_decref(atomic_exchange(&kept_report, json_loads(report, 0, NULL)));
+}
+
+json_t *cli_json_failure(int status, const agate_error *error) {
+    json_t *failure =
+        json_pack("{s:i, s:o}", "status", status, "error", cli_json_text(error->message));
+    json_t *report = atomic_exchange(&kept_report, NULL);
+    json_object_update_missing(failure, report);
+    json_decref(report);
+    return failure;
 }
 
 void cli_print_json(json_t *value) {

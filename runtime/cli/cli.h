@@ -91,6 +91,13 @@ char *cli_installed_path(const char *relative);
 
 #define cli_json_text json_text
 
+/* For agate_device_options.on_failure: keeps the report for cli_json_failure. */
+void cli_keep_report(void *context, const char *report);
+
+/* The status and the message, with the report of failed work if one has been kept since the last
+ * call. */
+json_t *cli_json_failure(int status, const agate_error *error);
+
 /* Prints the value on standard output and releases it. */
 void cli_print_json(json_t *value);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,7 @@ static agate_status fail_with_errno(const char *path, agate_error *error) {
     return agate_fail(error, AGATE_BAD_INPUT, "%s: %s", path, strerror(errno));
 }
 
-agate_status file_read(const char *path, size_t limit, file_bytes *file, agate_error *error) {
-    *file = (file_bytes){0};
+static agate_status stat_regular(const char *path, struct stat *found, agate_error *error) {
     struct stat status;
     if (stat(path, &status) != 0)
         return fail_with_errno(path, error);
@@ -21,6 +21,19 @@ agate_status file_read(const char *path, size_t limit, file_bytes *file, agate_e
         return agate_fail(error, AGATE_BAD_INPUT, "%s: %s", path,
                           S_ISDIR(status.st_mode) ? "is a folder, not a file"
                                                   : "not a regular file");
+    *found = status;
+    return AGATE_OK;
+}
+
+agate_status file_check_regular(const char *path, agate_error *error) {
+    return stat_regular(path, &(struct stat){0}, error);
+}
+
+agate_status file_read(const char *path, size_t limit, file_bytes *file, agate_error *error) {
+    *file = (file_bytes){0};
+    struct stat status = {0};
+    if (stat_regular(path, &status, error))
+        return AGATE_BAD_INPUT;
     size_t size = (size_t)status.st_size;
     if (size == 0)
         return agate_fail(error, AGATE_BAD_INPUT, "%s: the file is empty", path);
@@ -63,6 +76,21 @@ agate_status file_write(const char *path, const void *bytes, size_t size, agate_
         unlink(partial);
     }
     free(partial);
+    return status;
+}
+
+agate_status file_write_png(const char *path, const agate_picture *picture, agate_error *error) {
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = picture->width,
+                       .height = picture->height,
+                       .format = PNG_FORMAT_RGBA};
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+    void *bytes = cli_allocate(size, 1);
+    agate_status status =
+        png_image_write_to_memory(&image, bytes, &size, false, picture->pixels, 0, NULL)
+            ? file_write(path, bytes, size, error)
+            : agate_fail(error, AGATE_BAD_INPUT, "%s: %s", path, image.message);
+    free(bytes);
     return status;
 }
 

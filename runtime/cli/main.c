@@ -34,8 +34,7 @@ static const struct {
 static void report(const agate_error *error, int status, bool json) {
     fflush(stdout);
     if (json)
-        cli_print_json(
-            json_pack("{s:i, s:o}", "status", status, "error", cli_json_text(error->message)));
+        cli_print_json(cli_json_failure(status, error));
     else
         fprintf(stderr, "agate: %s\n", error->message);
 }

@@ -28,14 +28,24 @@ const cli_option device_options[] = {
     {"lanes", CLI_CHOICE, SHARED(lanes), "auto|wide",
      .help = "With wide, never narrow a wave to the subgroup"},
     {"no-workarounds", CLI_FLAG, DEVICE(no_workarounds), .help = "Apply no driver workaround"},
+    {"skip-workaround", CLI_TEXT, DEVICE(skipped_workaround), "NAME,...",
+     .help = "Leave out only these workarounds"},
     {"capture", CLI_TEXT, DEVICE(capture_path), "FILE",
      .help = "Record the guest's work, for agate replay"},
+    {"capture-frames", CLI_TEXT, SHARED(capture_frames), "FIRST-LAST",
+     .help = "Record only these frames, counted from 0"},
+    {"reports", CLI_TEXT, DEVICE(failure_folder), "FOLDER",
+     .help = "Leave failures' reports and captures here (default ~/.cache/agate/failures)"},
     {"renderdoc", CLI_TEXT, DEVICE(renderdoc_path), "FILE",
      .help = "Have RenderDoc capture the Vulkan work"},
     {"timeout", CLI_SECONDS, DEVICE(timeout_seconds), "SECONDS",
      .help = "Time for each submit, not counting compilation (default 10)"},
     {"debug-info", CLI_FLAG, DEVICE(debug_info), .help = "Put guest disassembly in every module"},
     {"trace", CLI_FLAG, DEVICE(trace), .help = "Log every packet"},
+    {"dump-shaders", CLI_TEXT, DEVICE(dump_folder), "FOLDER",
+     .help = "Write each shader's code, disassembly and SPIR-V, named by its hash"},
+    {"replace-shaders", CLI_TEXT, DEVICE(replacement_folder), "FOLDER",
+     .help = "Run its HASH.bin or HASH.spv in place of that shader"},
     {"cache", CLI_TEXT, DEVICE(cache_folder), "FOLDER",
      .help = "Keep compiled shaders here (default ~/.cache/agate/shaders)"},
     {"no-cache", CLI_FLAG, SHARED(no_cache), .help = "Keep no compiled shaders on disk"},
@@ -190,22 +200,47 @@ static agate_status parse_option(const cli_command *command, cli_list arguments,
     return store_value(option, option_field(command, index, parsed), text, arguments.count, error);
 }
 
-static char *default_cache_folder(void) {
+static char *cache_subfolder(const char *name) {
     const char *cache = getenv("XDG_CACHE_HOME");
     const char *home = getenv("HOME");
     if (cache && *cache)
-        return cli_format("%s/agate/shaders", cache);
-    return home && *home ? cli_format("%s/.cache/agate/shaders", home) : NULL;
+        return cli_format("%s/agate/%s", cache, name);
+    return home && *home ? cli_format("%s/.cache/agate/%s", home, name) : NULL;
 }
 
-static void finish_device_options(parsed_arguments *parsed) {
+/* "7" is one frame, and "7-" all from that one on. */
+static agate_status parse_frames(const char *text, agate_device_options *device,
+                                 agate_error *error) {
+    if (!device->capture_path)
+        return agate_fail(error, AGATE_BAD_INPUT, "--capture-frames needs --capture FILE");
+    const char *dash = strchr(text, '-');
+    char *first = cli_format("%.*s", (int)strcspn(text, "-"), text);
+    bool open = dash && !dash[1];
+    uint32_t last = 0;
+    bool good = parse_number(first, 10, &device->capture_first_frame) &&
+                (open || (parse_number(dash ? dash + 1 : first, 10, &last) &&
+                          last >= device->capture_first_frame));
+    free(first);
+    device->capture_frames = open ? 0 : last - device->capture_first_frame + 1;
+    return good ? AGATE_OK
+                : agate_fail(error, AGATE_BAD_INPUT,
+                             "--capture-frames takes N, FIRST-LAST or FIRST-, not '%s'", text);
+}
+
+static agate_status finish_device_options(parsed_arguments *parsed, agate_error *error) {
     agate_device_options *device = &parsed->invocation.device;
     device->memory = (agate_memory_mode)parsed->shared.memory;
     device->wide_lanes = parsed->shared.lanes == CLI_LANES_WIDE;
     if (parsed->shared.no_cache)
         device->cache_folder = NULL;
     else if (!device->cache_folder)
-        device->cache_folder = parsed->default_cache_folder = default_cache_folder();
+        device->cache_folder = parsed->default_cache_folder = cache_subfolder("shaders");
+    if (!device->failure_folder)
+        device->failure_folder = parsed->default_failure_folder = cache_subfolder("failures");
+    device->catch_crashes = true;
+    device->on_failure = cli_keep_report;
+    const char *frames = parsed->shared.capture_frames;
+    return frames ? parse_frames(frames, device, error) : AGATE_OK;
 }
 
 static agate_status check_operands(const cli_command *command, cli_list operands,
@@ -244,7 +279,8 @@ agate_status options_parse(const cli_command *command, cli_list arguments, parse
     }
     if (status || parsed->shared.help)
         return status;
-    finish_device_options(parsed);
+    if (finish_device_options(parsed, error))
+        return AGATE_BAD_INPUT;
     return check_operands(command, *operands, error);
 }
 
@@ -255,4 +291,5 @@ void options_free(const cli_command *command, parsed_arguments *parsed) {
     free(parsed->invocation.operands.items);
     free(parsed->settings);
     free(parsed->default_cache_folder);
+    free(parsed->default_failure_folder);
 }

@@ -10,6 +10,7 @@ typedef struct shared_settings {
     bool no_cache;
     uint32_t memory;
     uint32_t lanes;
+    const char *capture_frames;
 } shared_settings;
 
 typedef struct parsed_arguments {
@@ -17,6 +18,7 @@ typedef struct parsed_arguments {
     shared_settings shared;
     void *settings;
     char *default_cache_folder;
+    char *default_failure_folder;
 } parsed_arguments;
 
 extern const cli_option general_options[];

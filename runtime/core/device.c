@@ -6,12 +6,22 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "runtime/core/report.h"
+
+static _Thread_local unsigned lock_depth;
+
 void device_lock(agate_device *device) {
     pthread_mutex_lock(&device->lock);
+    lock_depth++;
 }
 
 void device_unlock(agate_device *device) {
+    lock_depth--;
     pthread_mutex_unlock(&device->lock);
+}
+
+bool device_lock_is_ours(void) {
+    return lock_depth;
 }
 
 uint64_t clock_nanoseconds(void) {
@@ -46,8 +56,11 @@ void device_note_validation_error(agate_device *device, const char *id, const ch
 }
 
 agate_status agate_device_status(agate_device *device, agate_error *error) {
+    bool failed = device_failed(device);
+    if (failed)
+        report_publish(device);
     pthread_mutex_lock(&device->failure_lock);
-    const agate_error *first = device_failed(device) ? &device->failure : &device->validation_error;
+    const agate_error *first = failed ? &device->failure : &device->validation_error;
     agate_status status = first->status;
     if (error && status != AGATE_OK)
         *error = *first;

@@ -20,7 +20,11 @@ struct agate_device {
     pthread_mutex_t failure_lock; /* Guards the two errors alone, so any thread may fail. */
     atomic_bool failed;
     agate_error failure;
-    char *report; /* Of `failure`, as JSON. */
+    struct json_t *findings; /* Of `failure`. */
+    char *report;            /* The same as text, once `published`. */
+    atomic_bool published;
+    atomic_int crash_signal; /* That of a driver's thread. */
+    bool gpu_at_fault;       /* The failure came from running work, not from parsing it. */
     agate_error validation_error;
     bool abandoned; /* Hung or lost: waiting for the Vulkan device or destroying it could block. */
 
@@ -32,7 +36,11 @@ struct agate_device {
     struct recorder recorder;
     struct guest_memory *memory;
     struct work_log *work;
-    struct recording *recording;
+    struct journal *journal;
+    struct capture_writer *capture; /* That of `capture_path`, until it is finished. */
+    bool recording;                 /* Its first frame has come. */
+    bool has_drawn;
+    uint64_t frames;
     struct image_cache *images;
     struct scheduler *scheduler;
     const struct work *origin; /* The packet that the device's thread is running, or NULL. */
@@ -45,6 +53,9 @@ void device_lock(agate_device *device);
 void device_unlock(agate_device *device);
 
 /* These need no lock. */
+
+/* Whether this thread holds the lock of any device. */
+bool device_lock_is_ours(void);
 
 void device_log(agate_device *device, agate_log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -2,17 +2,22 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "runtime/core/array.h"
-#include "runtime/core/work.h"
+#include "runtime/core/crash.h"
+#include "runtime/core/report.h"
 #include "runtime/image/images.h"
 #include "runtime/memory/memory.h"
 #include "runtime/pm4/queue.h"
+#include "runtime/record/journal.h"
+#include "runtime/record/recording.h"
 #include "runtime/vulkan/renderdoc.h"
+#include "runtime/vulkan/workarounds.h"
 
 enum {
     DEFAULT_TIMEOUT_SECONDS = 10,
-    STRING_COUNT = 5,
+    STRING_COUNT = 9,
 };
 
 struct strings {
@@ -21,7 +26,9 @@ struct strings {
 
 static struct strings strings_of(agate_device_options *options) {
     return (struct strings){{&options->device, &options->skipped_workaround, &options->cache_folder,
-                             &options->capture_path, &options->renderdoc_path}};
+                             &options->capture_path, &options->renderdoc_path,
+                             &options->failure_folder, &options->dump_folder,
+                             &options->replacement_folder, &options->export_folder}};
 }
 
 static bool adopt_options(agate_device *device, const agate_device_options *given) {
@@ -39,6 +46,18 @@ static bool adopt_options(agate_device *device, const agate_device_options *give
         return device_fail(device, AGATE_BAD_INPUT, "the timeout is not a positive number");
     if (options->timeout_seconds == 0)
         options->timeout_seconds = DEFAULT_TIMEOUT_SECONDS;
+    /* The cache holds shaders as they are by default, and one found there is not made again. */
+    if (options->dump_folder || options->replacement_folder || options->no_guards) {
+        free((void *)options->cache_folder);
+        options->cache_folder = NULL;
+    }
+    struct stat folder;
+    if (options->replacement_folder &&
+        (stat(options->replacement_folder, &folder) != 0 || !S_ISDIR(folder.st_mode)))
+        return device_fail(device, AGATE_BAD_INPUT, "%s: no such folder of shaders",
+                           options->replacement_folder);
+    if (options->skipped_workaround && !workarounds_exist(device, options->skipped_workaround))
+        return false;
     options->debug_info |= options->validate || options->renderdoc_path;
     return !device_failed(device);
 }
@@ -66,11 +85,12 @@ static agate_status create(const agate_vulkan *program, const agate_device_optio
     device_lock(made);
     bool whole = !device_failed(made) && vulkan_create(made, program) && work_create(made) &&
                  recorder_create(made) && memory_create(made) && image_cache_create(made) &&
-                 scheduler_create(made);
+                 journal_create(made) && scheduler_create(made) && recording_create(made);
     if (whole)
         renderdoc_begin(made);
     device_unlock(made);
     if (whole) {
+        crash_watch(made);
         *device = made;
         return AGATE_OK;
     }
@@ -96,12 +116,18 @@ void agate_device_destroy(agate_device *device) {
     scheduler_stop(device);
     device_lock(device);
     recorder_drain(device);
+    agate_error error;
+    if (!device_failed(device) && agate_finish_capture(device, &error))
+        device_log(device, AGATE_LOG_ERROR, "%s", error.message);
+    report_publish(device);
     renderdoc_end(device);
     device_unlock(device);
     /* The GPU may still be using any of it, and a driver's thread may still call the log. */
     if (device->abandoned)
         return;
+    crash_unwatch(device);
     recorder_release_all(device);
+    journal_destroy(device);
     scheduler_destroy(device);
     image_cache_destroy(device);
     memory_destroy(device);
@@ -111,6 +137,7 @@ void agate_device_destroy(agate_device *device) {
     struct strings strings = strings_of(&device->options);
     for (size_t i = 0; i < STRING_COUNT; i++)
         free((void *)*strings.each[i]);
+    json_decref(device->findings);
     free(device->report);
     pthread_mutex_destroy(&device->failure_lock);
     pthread_mutex_destroy(&device->lock);

@@ -1,7 +1,6 @@
 #include "runtime/core/report.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,7 +107,7 @@ static void print_work(FILE *out, const char *title, const struct work *work) {
 
 static void print_details(FILE *out, const agate_device *device, const struct incident *incident,
                           const struct listing *listing) {
-    if (!incident->first_unfinished && !incident->last_finished)
+    if (!incident->on_gpu && !(incident->work && incident->status == AGATE_HANG))
         return;
     fprintf(out, "\n  %-17s %s", "device:", device->vk.name);
     print_work(out, "last finished:", incident->last_finished);
@@ -149,21 +148,18 @@ static json_t *json_line(const struct line *line) {
                : NULL;
 }
 
-static char *make_json(const agate_device *device, const struct incident *incident,
-                       const struct listing *listing) {
+static json_t *make_json(const agate_device *device, const struct incident *incident,
+                         const struct listing *listing) {
     json_t *lines = listing->count ? json_array() : NULL;
     for (size_t i = 0; i < listing->count; i++)
         json_array_append_new(lines, json_line(&listing->lines[i]));
-    json_t *report = json_pack(
-        "{s:i, s:s, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "status",
-        (int)incident->status, "kind", incident->kind, "cause", json_string(incident->cause),
-        "device", json_string(device->vk.name), "packet", json_work(incident->work), "shader",
-        json_shader(incident->shader), "instruction", json_line(listing->culprit), "disassembly",
-        lines, "last_finished", json_work(incident->last_finished), "first_unfinished",
-        json_work(incident->first_unfinished));
-    char *text = json_dumps(report, JSON_INDENT(2));
-    json_decref(report);
-    return text;
+    return json_pack("{s:i, s:s, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*, s:o*}", "status",
+                     (int)incident->status, "kind", incident->kind, "cause",
+                     json_string(incident->cause), "device", json_string(device->vk.name), "packet",
+                     json_work(incident->work), "shader", json_shader(incident->shader),
+                     "instruction", json_line(listing->culprit), "disassembly", lines,
+                     "last_finished", json_work(incident->last_finished), "first_unfinished",
+                     json_work(incident->first_unfinished));
 }
 
 void report_incident(agate_device *device, const struct incident *incident) {
@@ -179,20 +175,21 @@ void report_incident(agate_device *device, const struct incident *incident) {
         print_details(out, device, incident, &listing);
         fclose(out);
     }
-    char *json = make_json(device, incident, &listing);
+    json_t *json = make_json(device, incident, &listing);
     pthread_mutex_lock(&device->failure_lock);
     if (device_failed(device)) {
-        free(json);
+        json_decref(json);
     } else {
         device->failure = error;
-        device->report = json;
+        device->findings = json;
+        device->gpu_at_fault = incident->on_gpu;
         atomic_store(&device->failed, true);
     }
     pthread_mutex_unlock(&device->failure_lock);
 }
 
 bool device_fail(agate_device *device, agate_status status, const char *format, ...) {
-    char cause[sizeof device->failure.message];
+    char cause[sizeof device->failure.message / 2];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
@@ -206,10 +203,6 @@ bool device_fail(agate_device *device, agate_status status, const char *format, 
                                                .cause = cause,
                                                .work = origin});
     if (locked)
-        device_unlock(device);
+        pthread_mutex_unlock(&device->lock);
     return false;
-}
-
-const char *agate_device_report(agate_device *device) {
-    return device_failed(device) ? device->report : NULL;
 }

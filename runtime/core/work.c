@@ -117,7 +117,7 @@ void work_set_miss_handler(agate_device *device, work_miss_handler *handler) {
 /* A barrier lies between any two of these fills, so one word does for all. */
 void work_leave_breadcrumb(agate_device *device, VkCommandBuffer commands) {
     struct work_log *log = device->work;
-    if (log->breadcrumb == work_next_id(device))
+    if (log->breadcrumb == work_next_id(device) || device->options.no_guards)
         return;
     log->breadcrumb = work_next_id(device);
     device->vk.CmdFillBuffer(commands, log->buffer.buffer, offsetof(struct mailbox, breadcrumb),
@@ -155,6 +155,7 @@ static const struct work *work_at(const struct work_log *log, size_t index) {
 }
 
 static void place_incident(const struct work_log *log, size_t index, struct incident *incident) {
+    incident->on_gpu = true;
     incident->work = incident->first_unfinished = work_at(log, index);
     incident->last_finished = work_at(log, index - 1);
 }
@@ -229,13 +230,16 @@ void work_report_hang(agate_device *device) {
     report_unfinished(device, device->work->breadcrumb, "hang", cause);
 }
 
-void work_report_loss(agate_device *device) {
-    static const char cause[] = "the Vulkan device was lost";
-    device->abandoned = true;
+void work_report_unfinished(agate_device *device, const char *kind, const char *cause) {
     if (device->work && device->work->mailbox)
-        report_unfinished(device, device->work->mailbox->breadcrumb, "device-lost", cause);
+        report_unfinished(device, device->work->mailbox->breadcrumb, kind, cause);
     else
-        device_fail(device, AGATE_HANG, cause);
+        device_fail(device, AGATE_HANG, "%s", cause);
+}
+
+void work_report_loss(agate_device *device) {
+    device->abandoned = true;
+    work_report_unfinished(device, "device-lost", "the Vulkan device was lost");
 }
 
 static bool clear_miss(agate_device *device) {

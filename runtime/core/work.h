@@ -12,6 +12,7 @@ enum {
 struct work_shader {
     uint64_t hash;
     uint64_t address; /* Of its entry point. */
+    uint32_t size;    /* Of the code that follows that. */
     uint8_t stage;    /* agate_stage. */
     uint8_t wave_size;
 };
@@ -60,7 +61,8 @@ bool work_has_fault(const agate_device *device);
 /* Batches up to `serial` have finished. Reports their fault, or forgets their work. */
 bool work_retire(agate_device *device, uint64_t serial, bool faulted);
 
-/* Both fail the device. */
+/* These fail the device. */
+void work_report_unfinished(agate_device *device, const char *kind, const char *cause);
 void work_report_hang(agate_device *device);
 void work_report_loss(agate_device *device);
 

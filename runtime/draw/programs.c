@@ -7,6 +7,7 @@
 #include "agate/geometry_abi.h"
 #include "runtime/core/array.h"
 #include "runtime/draw/map.h"
+#include "runtime/draw/overrides.h"
 #include "runtime/draw/pipelines.h"
 #include "runtime/memory/memory.h"
 
@@ -68,6 +69,7 @@ void programs_destroy(draw_context *context) {
         for (program *p = programs->families.entries[i].value, *next; p; p = next) {
             next = p->next;
             agate_shader_free(p->shader);
+            overrides_free(p);
             free(p);
         }
     }
@@ -96,6 +98,19 @@ const stage_setup *programs_setup(const program_site *site) {
     return &site->setup;
 }
 
+static uint32_t code_extent(const agate_shader_info *info) {
+    enum {
+        LONGEST_GAP = 4096 /* Padding, or code that this variant cannot reach. */
+    };
+    int64_t end = 0;
+    for (uint32_t i = 0; i < info->code_range_count; i++) {
+        const agate_code_range *range = &info->code_ranges[i];
+        if (range->offset <= end + LONGEST_GAP && range->offset + (int64_t)range->size > end)
+            end = range->offset + (int64_t)range->size;
+    }
+    return (uint32_t)min_u64((uint64_t)end, 20 * AGATE_MAX_SHADER_INSTRUCTIONS);
+}
+
 /* Takes the shader over. */
 static program *add_program(draw_context *context, uint64_t family, agate_shader *shader) {
     struct map *families = &context->programs->families;
@@ -110,6 +125,7 @@ static program *add_program(draw_context *context, uint64_t family, agate_shader
     *made = (program){.next = others,
                       .shader = shader,
                       .info = info,
+                      .code_bytes = code_extent(info),
                       .spirv_hash = XXH3_64bits(info->spirv, info->spirv_words * 4)};
     return made;
 }
@@ -228,7 +244,8 @@ static program *recompile(const struct request *request, uint64_t family) {
                                        .guest = request->guest,
                                        .exact = device->options.exact,
                                        .wide_lanes = device->options.wide_lanes,
-                                       .debug_info = device->options.debug_info};
+                                       .debug_info = device->options.debug_info,
+                                       .no_loop_guard = device->options.no_guards};
     agate_shader *shader;
     agate_recompile_error error;
     uint64_t start = clock_nanoseconds() - device->recorder.waited;
@@ -239,7 +256,8 @@ static program *recompile(const struct request *request, uint64_t family) {
         return NULL;
     }
     context->stats.shaders_recompiled++;
-    return add_and_save(context, family, shader);
+    program *made = add_and_save(context, family, shader);
+    return made && overrides_apply(device, &options, made) ? made : NULL;
 }
 
 static program *find_or_make(const struct request *request) {

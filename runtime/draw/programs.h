@@ -15,6 +15,8 @@ typedef struct program {
     agate_shader *shader;
     const agate_shader_info *info;
     uint64_t spirv_hash;
+    uint32_t code_bytes; /* From the entry point on, without functions that lie far from it. */
+    struct override *override;
     VkPipeline compute; /* Kept by pipelines_compute. */
 } program;
 

@@ -14,6 +14,7 @@
 #include <xxhash.h>
 
 #include "runtime/core/array.h"
+#include "runtime/core/files.h"
 #include "runtime/draw/map.h"
 
 enum {
@@ -151,14 +152,6 @@ static bool index_records(struct store *store) {
             return false;
     }
     return true;
-}
-
-static void make_folders(char *path) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = 0;
-        mkdir(path, 0700);
-        *slash = '/';
-    }
 }
 
 static char *file_path(const agate_device *device, const char *extension) {

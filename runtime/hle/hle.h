@@ -75,12 +75,7 @@ typedef struct hle_pad_output {
     uint8_t light[3];  /* Red, green, blue. */
 } hle_pad_output;
 
-/* Rows of red, green, blue and an opaque alpha, one byte each. */
-typedef struct hle_picture {
-    uint8_t *pixels;
-    uint32_t width;
-    uint32_t height;
-} hle_picture;
+typedef agate_picture hle_picture;
 
 /* The callbacks run on the thread that called hle_run, and may be NULL. */
 typedef struct hle_options {

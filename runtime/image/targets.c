@@ -36,6 +36,16 @@ static struct part viewed_part(uint32_t level, uint32_t first_slice, uint32_t la
     return (struct part){{level, level + 1}, {first_slice, max_u64(first_slice, last_slice) + 1}};
 }
 
+const uint8_t *target_components(uint32_t channels, uint32_t swap) {
+    return swaps[channels - 1][swap];
+}
+
+struct part colour_part(uint32_t view) {
+    return viewed_part(field_get(view, CB_COLOR0_VIEW__MIP_LEVEL),
+                       field_get(view, CB_COLOR0_VIEW__SLICE_START),
+                       field_get(view, CB_COLOR0_VIEW__SLICE_MAX));
+}
+
 static bool check_level(agate_device *device, const struct surface_shape *shape, uint32_t level) {
     if (level < shape->levels)
         return true;
@@ -66,7 +76,7 @@ static struct metadata colour_metadata(const struct colour_registers *registers,
     return metadata;
 }
 
-static struct surface_shape colour_shape(const struct colour_registers *registers) {
+struct surface_shape colour_shape(const struct colour_registers *registers) {
     struct surface_shape shape = {
         .address = registers->base,
         .width = field_get(registers->attrib2, CB_COLOR0_ATTRIB2__MIP0_WIDTH) + 1,
@@ -99,9 +109,7 @@ static bool choose_colour_view(agate_device *device, struct image_key *key, stru
 bool target_use_colour(agate_device *device, const struct colour_registers *registers, bool written,
                        struct target *target) {
     *target = (struct target){
-        .part = viewed_part(field_get(registers->view, CB_COLOR0_VIEW__MIP_LEVEL),
-                            field_get(registers->view, CB_COLOR0_VIEW__SLICE_START),
-                            field_get(registers->view, CB_COLOR0_VIEW__SLICE_MAX)),
+        .part = colour_part(registers->view),
         .format = {field_get(registers->info, CB_COLOR0_INFO__FORMAT),
                    field_get(registers->info, CB_COLOR0_INFO__NUMBER_TYPE)},
     };
@@ -145,12 +153,23 @@ static struct metadata depth_metadata(const struct depth_registers *registers, i
     };
 }
 
-static struct part depth_part(uint32_t view) {
+struct part depth_part(uint32_t view) {
     return viewed_part(field_get(view, DB_DEPTH_VIEW__MIPID),
                        field_get(view, DB_DEPTH_VIEW__SLICE_START_HI) << 11 |
                            field_get(view, DB_DEPTH_VIEW__SLICE_START),
                        field_get(view, DB_DEPTH_VIEW__SLICE_MAX_HI) << 11 |
                            field_get(view, DB_DEPTH_VIEW__SLICE_MAX));
+}
+
+struct surface_shape depth_shape(const struct depth_registers *registers) {
+    return (struct surface_shape){
+        .address = registers->z_base,
+        .width = field_get(registers->size_xy, DB_DEPTH_SIZE_XY__X_MAX) + 1,
+        .height = field_get(registers->size_xy, DB_DEPTH_SIZE_XY__Y_MAX) + 1,
+        .swizzle_mode = field_get(registers->z_info, DB_Z_INFO__SW_MODE),
+        .levels = field_get(registers->z_info, DB_Z_INFO__MAXMIP) + 1,
+        .log2_samples = field_get(registers->z_info, DB_Z_INFO__NUM_SAMPLES),
+    };
 }
 
 bool target_use_depth(agate_device *device, const struct depth_registers *registers,
@@ -162,14 +181,7 @@ bool target_use_depth(agate_device *device, const struct depth_registers *regist
     if (depth_bits == 0 && !has_stencil)
         return true;
 
-    const struct surface_shape shape = {
-        .address = registers->z_base,
-        .width = field_get(registers->size_xy, DB_DEPTH_SIZE_XY__X_MAX) + 1,
-        .height = field_get(registers->size_xy, DB_DEPTH_SIZE_XY__Y_MAX) + 1,
-        .swizzle_mode = field_get(registers->z_info, DB_Z_INFO__SW_MODE),
-        .levels = field_get(registers->z_info, DB_Z_INFO__MAXMIP) + 1,
-        .log2_samples = field_get(registers->z_info, DB_Z_INFO__NUM_SAMPLES),
-    };
+    const struct surface_shape shape = depth_shape(registers);
     struct surface_shape stencil = shape;
     stencil.address = registers->stencil_base;
     stencil.swizzle_mode = field_get(registers->stencil_info, DB_STENCIL_INFO__SW_MODE);

@@ -12,6 +12,15 @@ struct target {
     VkFormat view_format;
 };
 
+/* The shapes have no element size. */
+struct surface_shape colour_shape(const struct colour_registers *registers);
+struct surface_shape depth_shape(const struct depth_registers *registers);
+struct part colour_part(uint32_t view);
+struct part depth_part(uint32_t view);
+
+/* The exported component that each channel of memory takes, for that COMP_SWAP. */
+const uint8_t *target_components(uint32_t channels, uint32_t swap);
+
 /* These add the target to the work being prepared. */
 bool target_use_colour(agate_device *device, const struct colour_registers *registers, bool written,
                        struct target *target);

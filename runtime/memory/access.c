@@ -4,9 +4,21 @@
 #include <string.h>
 
 #include "runtime/memory/pages.h"
+#include "runtime/record/shadow.h"
 
 static bool make_current(agate_device *device, uint64_t address, uint64_t size) {
     return memory_settle(device, address, size, NULL) && range_fetch(device, address, size);
+}
+
+/* For the command processor, whose reads a capture must hold. */
+static bool make_readable(agate_device *device, uint64_t address, uint64_t size) {
+    shadow_examine_range(device, address, size);
+    struct span span;
+    for (struct span_walk walk = walk_spans(device->memory, address, size);
+         next_span(&walk, &span);)
+        for (struct pages pages; next_pages(&span, &pages);)
+            pages.block->read_epoch = device->memory->epoch;
+    return make_current(device, address, size);
 }
 
 bool memory_peek(agate_device *device, uint64_t address, void *bytes, size_t size) {
@@ -29,22 +41,23 @@ static const uint8_t *quiet_bytes(struct guest_memory *memory, uint64_t address,
     const uint8_t *bytes = span.chunk->bytes + span.offset;
     if (!next_pages(&span, &pages) || span.size)
         return NULL;
-    const struct block *block = pages.block;
+    struct block *block = pages.block;
+    block->read_epoch = memory->epoch;
     return (block->dirty | block->returning | block->claimed) & pages.mask ? NULL : bytes;
 }
 
 bool memory_read(agate_device *device, uint64_t address, void *bytes, size_t size) {
-    const uint8_t *quiet = quiet_bytes(device->memory, address, size);
+    const uint8_t *quiet = device->recording ? NULL : quiet_bytes(device->memory, address, size);
     if (quiet) {
         memcpy(bytes, quiet, size);
         return true;
     }
-    return memory_mapped(device, address, size, false) && make_current(device, address, size) &&
+    return memory_mapped(device, address, size, false) && make_readable(device, address, size) &&
            memory_peek(device, address, bytes, size);
 }
 
 const void *memory_view(agate_device *device, uint64_t address, uint64_t size) {
-    if (!memory_contiguous(device, address, size, false) || !make_current(device, address, size))
+    if (!memory_contiguous(device, address, size, false) || !make_readable(device, address, size))
         return NULL;
     struct span_walk walk = walk_spans(device->memory, address, 1);
     struct span span;
@@ -78,19 +91,27 @@ static void store_bytes(uint8_t *to, const uint8_t *from, size_t size) {
         __atomic_store_n((uint64_t *)(void *)to, value, __ATOMIC_RELEASE);
 }
 
-/* With `stamp` the pages count as changed even if their bytes stay the same: filling an image's
- * metadata as it was filled last time is a new clear. */
+enum writer {
+    BY_OWNER,
+    BY_PACKET,
+    BY_RESULT, /* A fence word, a clock or a query. */
+};
+
+/* But for a result, the pages count as changed even if their bytes stay the same: filling an
+ * image's metadata as it was filled last time is a new clear. */
 static void store(agate_device *device, uint64_t address, const uint8_t *bytes, size_t size,
-                  bool stamp) {
+                  enum writer writer) {
     struct guest_memory *memory = device->memory;
     struct span span;
     for (struct span_walk walk = walk_spans(memory, address, size); next_span(&walk, &span);) {
         store_bytes(span.chunk->bytes + span.offset, bytes, span.size);
         bytes += span.size;
         span_note_cpu_write(memory, span);
+        if (writer != BY_OWNER)
+            shadow_note_store(device, span, writer == BY_PACKET);
         for (struct pages pages; next_pages(&span, &pages);) {
             pages.block->filled |= pages.mask;
-            if (stamp)
+            if (writer != BY_RESULT)
                 pages_stamp(memory, &pages);
         }
     }
@@ -99,7 +120,7 @@ static void store(agate_device *device, uint64_t address, const uint8_t *bytes, 
 bool memory_store(agate_device *device, uint64_t address, const void *bytes, size_t size) {
     if (!memory_mapped(device, address, size, true))
         return false;
-    store(device, address, bytes, size, false);
+    store(device, address, bytes, size, BY_RESULT);
     return true;
 }
 
@@ -121,6 +142,7 @@ static bool must_write_on_gpu(agate_device *device, uint64_t address, uint64_t s
 }
 
 static bool prepare_write(agate_device *device, uint64_t address, uint64_t size) {
+    shadow_examine_range(device, address, size);
     return memory_mapped(device, address, size, true) && memory_settle(device, address, size, NULL);
 }
 
@@ -128,7 +150,7 @@ bool memory_write(agate_device *device, uint64_t address, const void *bytes, siz
     if (!prepare_write(device, address, size))
         return false;
     if (!must_write_on_gpu(device, address, size)) {
-        store(device, address, bytes, size, true);
+        store(device, address, bytes, size, BY_PACKET);
         return true;
     }
     struct gpu_range staging;
@@ -166,7 +188,7 @@ bool memory_fill(agate_device *device, uint64_t address, uint32_t word, uint64_t
         pattern[i] = word;
     for (uint64_t at = 0; at < size; at += sizeof pattern)
         store(device, address + at, (const uint8_t *)pattern, min_u64(size - at, sizeof pattern),
-              true);
+              BY_PACKET);
     return true;
 }
 
@@ -184,7 +206,7 @@ bool memory_copy(agate_device *device, uint64_t to, uint64_t from, uint64_t size
     uint8_t *bytes = device_calloc(device, size, 1);
     bool copied = bytes && memory_read(device, from, bytes, size);
     if (copied)
-        store(device, to, bytes, size, true);
+        store(device, to, bytes, size, BY_PACKET);
     free(bytes);
     return copied;
 }
@@ -213,7 +235,7 @@ agate_status agate_write(agate_device *device, uint64_t address, const void *byt
                          agate_error *error) {
     agate_status status = begin_access(device, address, size, error);
     if (status == AGATE_OK)
-        store(device, address, bytes, size, true);
+        store(device, address, bytes, size, BY_OWNER);
     device_unlock(device);
     return status;
 }

@@ -2,10 +2,15 @@
 #include <xxhash.h>
 
 #include "runtime/memory/pages.h"
+#include "runtime/record/shadow.h"
 
 void memory_new_epoch(agate_device *device) {
     device->memory->epoch++;
     device->memory->clock++;
+}
+
+uint64_t memory_epoch(const agate_device *device) {
+    return device->memory->epoch;
 }
 
 void pages_stamp(struct guest_memory *memory, const struct pages *pages) {
@@ -102,6 +107,7 @@ bool span_examine(agate_device *device, struct span span) {
 }
 
 static bool examine_watch(agate_device *device, const struct memory_watch *watch) {
+    shadow_examine_range(device, watch->address, watch->size);
     struct span span;
     for (struct span_walk walk = walk_spans(device->memory, watch->address, watch->size);
          next_span(&walk, &span);)

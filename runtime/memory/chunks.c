@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "runtime/memory/pages.h"
+#include "runtime/record/shadow.h"
 
 #define LARGEST_MEMORY (UINT64_C(1) << 40)
 
@@ -40,8 +41,9 @@ bool memory_create(agate_device *device) {
     /* Integrated GPUs share memory too, but Linux's drivers for them import only anonymous pages
      * or pin all that they import. */
     bool shares_memory = vk->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-    memory->mirror = mode == AGATE_MEMORY_MIRROR ||
-                     (mode == AGATE_MEMORY_AUTO && !(shares_memory && can_import(vk)));
+    /* Only the mirror can tell a capture which bytes of a page the GPU wrote, and which the CPU. */
+    bool prefers_import = shares_memory && can_import(vk) && !device->options.capture_path;
+    memory->mirror = mode == AGATE_MEMORY_MIRROR || (mode == AGATE_MEMORY_AUTO && !prefers_import);
     memory->epoch = memory->clock = 1;
     tracker_open(memory);
     return true;
@@ -134,6 +136,7 @@ agate_status agate_memory_create(agate_device *device, int fd, uint64_t size, ag
     made->index = all->memories ? all->memories->index + 1 : 0;
     made->next = all->memories;
     *memory = all->memories = made;
+    shadow_note_memory(device, made);
     device_unlock(device);
     return AGATE_OK;
 }

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 
 #include "runtime/memory/pages.h"
+#include "runtime/record/recording.h"
+#include "runtime/record/shadow.h"
 
 static uint64_t end_of(const struct mapping *mapping) {
     return mapping->range.address + mapping->range.size;
@@ -126,6 +128,8 @@ static void quiesce(agate_device *device, uint64_t address, uint64_t size) {
     if (device_failed(device) || !claims_settle_addresses(device, address, size) ||
         !range_fetch(device, address, size))
         return;
+    if (device->recording)
+        recording_settle(device);
     struct span span;
     struct pages pages;
     for (struct span_walk walk = walk_spans(memory, address, size); next_span(&walk, &span);)
@@ -214,6 +218,7 @@ static agate_status map(agate_device *device, const agate_mapping *range, agate_
         !page_table_invalidate(device, range->address, range->size, true))
         return agate_device_status(device, error);
     memory->wild_epoch = 0;
+    shadow_note_mapping(device, range);
     return keep_hidden(device, range->address, range->size, error);
 }
 
@@ -235,6 +240,7 @@ agate_status agate_unmap(agate_device *device, uint64_t address, uint64_t size,
     device_lock(device);
     quiesce(device, address, size);
     reserve_range(device->memory, address, size);
+    shadow_note_unmapping(device, address, size);
     size_t index;
     if (!remove_range(device, address, size, &index))
         status = agate_device_status(device, error);
@@ -262,6 +268,7 @@ static agate_status protect(agate_device *device, uint64_t address, uint64_t siz
             return agate_fail(error, AGATE_BAD_INPUT, "cannot protect 0x%" PRIx64 ": %s",
                               range->address, strerror(errno));
         range->access = access;
+        shadow_note_mapping(device, range);
     }
     return keep_hidden(device, address, size, error);
 }

@@ -13,6 +13,7 @@ void memory_destroy(agate_device *device);
 /* The CPU may have written anything: call when a submit starts, and when a wait that the CPU could
  * have satisfied is over. Between two calls a page is examined once at most. Never waits. */
 void memory_new_epoch(agate_device *device);
+uint64_t memory_epoch(const agate_device *device);
 
 /* ---- The command processor's view, in the order of the command stream ----
  *

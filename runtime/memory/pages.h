@@ -17,7 +17,8 @@
 /* Masks that come with a number count only while that number is current. */
 struct block {
     uint64_t epoch;
-    uint64_t examined; /* For CPU writes, in that epoch. */
+    uint64_t examined;   /* For CPU writes, in that epoch. */
+    uint64_t read_epoch; /* When the command processor last read it. */
     uint64_t scan_epoch;
     uint64_t suspect; /* The kernel or we have seen a write that has not been examined. */
     uint64_t known;   /* Mirror: the GPU's and the clean copy exist. Import: the hash does. */
@@ -274,6 +275,9 @@ void pages_rehash(const struct pages *pages);
 bool pages_upload(agate_device *device, struct pages *pages);
 
 /* ---- write_back.c ---- */
+
+/* Stores those bytes of `after` that differ from `before`, and touches no other. */
+void page_merge(uint8_t *page, const uint8_t *before, const uint8_t *after);
 
 void pages_mark_dirty(agate_device *device, const struct pages *pages);
 

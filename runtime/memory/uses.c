@@ -1,6 +1,7 @@
 /* Which commands use which pages, and the barriers between them. Validation layers cannot see a
  * hazard behind a device address, so nothing else would notice a missing one. */
 #include "runtime/memory/pages.h"
+#include "runtime/record/shadow.h"
 
 void pages_note_use(agate_device *device, const struct pages *pages) {
     struct block *block = pages->block;
@@ -32,6 +33,8 @@ size_t memory_begin_uses(agate_device *device) {
 }
 
 static bool prepare(agate_device *device, struct span span) {
+    if (device->recording)
+        shadow_examine(device, span);
     return !device->memory->mirror || span_examine(device, span);
 }
 

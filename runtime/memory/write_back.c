@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/memory/pages.h"
+#include "runtime/record/shadow.h"
 
 struct homecoming {
     struct pages pages;
@@ -28,26 +29,28 @@ static bool has_zero_byte(uint64_t word) {
     return (word - UINT64_C(0x0101010101010101)) & ~word & UINT64_C(0x8080808080808080);
 }
 
-static void merge_page(uint8_t *guest, uint8_t *clean, const uint8_t *gpu) {
+void page_merge(uint8_t *page, const uint8_t *before, const uint8_t *after) {
     for (size_t at = 0; at < PAGE_BYTES; at += sizeof(uint64_t)) {
         uint64_t old, now;
-        memcpy(&old, clean + at, sizeof old);
-        memcpy(&now, gpu + at, sizeof now);
+        memcpy(&old, before + at, sizeof old);
+        memcpy(&now, after + at, sizeof now);
         if (!has_zero_byte(old ^ now))
-            memcpy(guest + at, &now, sizeof now);
+            memcpy(page + at, &now, sizeof now);
         else if (old != now)
             for (size_t i = at; i < at + sizeof now; i++)
-                if (gpu[i] != clean[i])
-                    guest[i] = gpu[i];
+                if (after[i] != before[i])
+                    page[i] = after[i];
     }
-    memcpy(clean, gpu, PAGE_BYTES);
 }
 
 static void merge(const struct pages *pages, const uint8_t *gpu) {
     for (uint64_t mask = pages->mask; mask; gpu += PAGE_BYTES) {
         uint64_t offset = page_offset(pages, take_page(&mask));
-        if (memcmp(gpu, pages->chunk->clean + offset, PAGE_BYTES) != 0)
-            merge_page(pages->chunk->bytes + offset, pages->chunk->clean + offset, gpu);
+        uint8_t *clean = pages->chunk->clean + offset;
+        if (memcmp(gpu, clean, PAGE_BYTES) != 0) {
+            page_merge(pages->chunk->bytes + offset, clean, gpu);
+            memcpy(clean, gpu, PAGE_BYTES);
+        }
     }
 }
 
@@ -56,6 +59,7 @@ static void arrive(agate_device *device, void *context) {
     struct block *block = home->pages.block;
     if (!device_failed(device)) {
         struct pages watched = only(&home->pages, block->known);
+        shadow_note_arrival(device, &home->pages, home->bytes);
         if (home->bytes)
             merge(&home->pages, home->bytes);
         else

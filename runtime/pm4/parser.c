@@ -2,6 +2,7 @@
 #include "runtime/pm4/parser.h"
 
 #include "runtime/draw/access.h"
+#include "runtime/record/journal.h"
 
 enum {
     FETCH_DWORDS = 1024
@@ -85,7 +86,7 @@ static bool next_packet(parser *self, const agate_command_buffer *buffer, packet
 
 static bool run_packet(parser *self) {
     agate_command_buffer *buffer = &self->stack[self->depth - 1];
-    const agate_command_buffer start = *buffer;
+    const agate_command_buffer start = self->attempted = *buffer;
     self->origin.packet = "packet";
     self->origin.shader_count = 0;
     self->origin.packet_address = buffer->address;
@@ -99,7 +100,9 @@ static bool run_packet(parser *self) {
     self->blocked = false;
     if ((p.header & PM4_PREDICATED) && self->skip_predicated)
         return true;
-    if (!packet_rows[pm4_opcode(p.header)].run(self, &p))
+    bool ran = packet_rows[pm4_opcode(p.header)].run(self, &p);
+    journal_note(self, &p);
+    if (!ran)
         return false;
     if (self->blocked) {
         *buffer = start;

@@ -50,6 +50,8 @@ typedef struct parser {
     uint16_t marker_starts[PARSER_MAX_MARKERS];
     uint32_t marker_count;
 
+    /* From the last packet that was begun to the end of its buffer, unless the journal has it. */
+    agate_command_buffer attempted;
     struct work origin; /* The packet being run. */
     registers regs;
 } parser;

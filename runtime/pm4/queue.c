@@ -9,9 +9,12 @@
 #include "runtime/core/array.h"
 #include "runtime/core/error.h"
 #include "runtime/draw/pipelines.h"
+#include "runtime/image/picture.h"
 #include "runtime/memory/memory.h"
 #include "runtime/pm4/parser.h"
 #include "runtime/pm4/queue.h"
+#include "runtime/record/journal.h"
+#include "runtime/state/graphics.h"
 
 enum {
     TURN_PACKETS = 4096,
@@ -23,6 +26,7 @@ struct submit {
     struct submit *next;
     agate_queue *queue;
     agate_submit_info info;
+    uint64_t serial;
     uint32_t buffers_entered;
     bool started;
     uint64_t start_time; /* On parsing_clock. */
@@ -69,6 +73,9 @@ static void finish_submit(void *context, uint32_t abandoned) {
     agate_status status = abandoned ? AGATE_HANG : AGATE_OK;
     if (device_failed(scheduler->device))
         status = agate_device_status(scheduler->device, NULL);
+    device_lock(scheduler->device);
+    journal_retire(&submit->queue->parser, submit->serial);
+    device_unlock(scheduler->device);
     if (submit->info.on_done)
         submit->info.on_done(submit->info.context, status);
     pthread_mutex_lock(&scheduler->lock);
@@ -119,6 +126,7 @@ static bool parse(agate_queue *queue, struct submit *submit) {
         p->interrupt_context = submit->info.context;
         memory_new_epoch(p->device);
     }
+    journal_begin_turn(p, submit->serial);
     while (p->depth || submit->buffers_entered < submit->info.buffer_count) {
         if (!p->depth)
             parser_enter(p, submit->buffers[submit->buffers_entered++], false);
@@ -142,6 +150,7 @@ static bool take_turn(agate_queue *queue, struct submit *submit, bool abandon_wa
     if (!parsed && !device_failed(device))
         check_deadline(queue, submit);
     device->origin = NULL;
+    journal_end_turn(device);
     bool stuck = was_blocked && p->blocked && packets == context->stats.packets;
     if (parsed || device_failed(device) || (stuck && abandon_wait))
         end_parsing(queue, !parsed);
@@ -312,7 +321,7 @@ agate_status agate_submit(agate_queue *queue, const agate_submit_info *info, uin
     pthread_mutex_lock(&scheduler->lock);
     *queue->last = submit;
     queue->last = &submit->next;
-    queue->submitted++;
+    submit->serial = ++queue->submitted;
     if (serial)
         *serial = queue->submitted;
     scheduler->unfinished++;
@@ -335,4 +344,24 @@ agate_status agate_wait(agate_queue *queue, uint64_t serial, agate_error *error)
         return error_set(error, AGATE_BAD_INPUT, "submit %" PRIu64 " has not been made", serial);
     return device_failed(scheduler->device) ? agate_device_status(scheduler->device, error)
                                             : AGATE_OK;
+}
+
+agate_status agate_read_target(agate_queue *queue, uint32_t target, agate_picture *picture,
+                               agate_error *error) {
+    agate_device *device = queue->scheduler->device;
+    const registers *regs = &queue->parser.regs;
+    *picture = (agate_picture){0};
+    agate_status status = AGATE_OK;
+    device_lock(device);
+    if (target > AGATE_DEPTH_TARGET) {
+        status = agate_fail(error, AGATE_BAD_INPUT, "target %u does not exist", target);
+    } else if (target == AGATE_DEPTH_TARGET) {
+        struct depth_registers depth = state_depth_registers(regs);
+        status = picture_of_depth_target(device, &depth, picture, error);
+    } else if (REG(regs, CB_TARGET_MASK) >> 4 * target & 0xF) {
+        struct colour_registers colour = state_colour_registers(regs, target);
+        status = picture_of_colour_target(device, &colour, picture, error);
+    }
+    device_unlock(device);
+    return status;
 }

@@ -1,6 +1,7 @@
 /* Waiting for batches, and what happens when they finish or do not. */
 #include <string.h>
 
+#include "runtime/core/crash.h"
 #include "runtime/core/work.h"
 #include "runtime/vulkan/batches.h"
 
@@ -82,6 +83,8 @@ static bool make_progress(agate_device *device, VkResult waited) {
     struct recorder *recorder = &device->recorder;
     if (waited != VK_TIMEOUT)
         vulkan_check(device, waited, "waiting for work");
+    if (recorder_busy(recorder))
+        crash_check(device);
     if (!device_failed(device) && recorder_busy(recorder))
         look_at_timeline(device);
     deferred_run(device, &recorder->batches->on_done,

@@ -39,10 +39,30 @@ static bool needed(const struct vulkan *vk, size_t row) {
            version < table[row].fixed;
 }
 
+static bool is_listed(const char *list, const char *name) {
+    for (size_t length; list && *list; list += length + (list[length] == ',')) {
+        length = strcspn(list, ",");
+        if (length == strlen(name) && strncmp(list, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool workarounds_exist(agate_device *device, const char *list) {
+    size_t names = 1;
+    for (const char *c = list; *c; c++)
+        names += *c == ',';
+    for (size_t row = 0; row < WORKAROUND_COUNT; row++)
+        names -= is_listed(list, table[row].name);
+    return !names ||
+           device_fail(device, AGATE_BAD_INPUT,
+                       "\"%s\" is not a list of workarounds; `agate doctor` shows their names",
+                       list);
+}
+
 bool workaround_active(const agate_device *device, enum workaround workaround) {
     const agate_device_options *options = &device->options;
-    bool skipped = options->skipped_workaround &&
-                   strcmp(options->skipped_workaround, table[workaround].name) == 0;
+    bool skipped = is_listed(options->skipped_workaround, table[workaround].name);
     return needed(&device->vk, workaround) && !options->no_workarounds && !skipped;
 }
 

@@ -32,15 +32,20 @@ typedef struct suite {
     agate_error validation; /* The first validation error. */
 } suite;
 
+static json_t *json_row(const char *path, const case_run *run, const agate_error *result) {
+    json_t *row = json_pack("{s:o, s:s*, s:i}", "file", cli_json_text(path), "name",
+                            run ? run->name : NULL, "status", result->status);
+    if (result->status)
+        json_object_update_new(row, cli_json_failure(result->status, result));
+    return row;
+}
+
 /* `run` is NULL for a file that could not be read, which counts as one failure. */
 static void record(suite *self, const char *path, const case_run *run, const agate_error *result) {
     *(result->status ? &self->failed : &self->passed) += 1;
     self->worst = MAX(self->worst, result->status);
     if (self->rows)
-        json_array_append_new(
-            self->rows, json_pack("{s:o, s:s*, s:i, s:o*}", "file", cli_json_text(path), "name",
-                                  run ? run->name : NULL, "status", result->status, "error",
-                                  result->status ? cli_json_text(result->message) : NULL));
+        json_array_append_new(self->rows, json_row(path, run, result));
     else if (!run)
         fprintf(stderr, "agate: %s\n", result->message);
     else if (result->status)
@@ -55,6 +60,9 @@ static void close_device(suite *self) {
     if (self->launcher.device && !self->validation.status &&
         agate_device_status(self->launcher.device, &last) == AGATE_WRONG_RESULT)
         self->validation = last;
+    if (self->launcher.device && !self->launcher.stopped &&
+        agate_finish_capture(self->launcher.device, &last))
+        record(self, self->device.capture_path, NULL, &last);
     agate_device_destroy(self->launcher.device);
     self->launcher = (launcher){0};
 }

@@ -136,6 +136,8 @@ static int run(const cli_invocation *invocation, agate_error *error) {
         status = serve_program(server, arguments, variables.items, &wait_status, error);
     }
     if (!status && device)
+        status = agate_finish_capture(device, error);
+    if (!status && device)
         status = agate_device_status(device, error);
     if (!status)
         status = judge(server, arguments[0], wait_status, error);

@@ -1,5 +1,4 @@
 #include <dlfcn.h>
-#include <png.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -131,18 +130,7 @@ static agate_status write_screenshot(const char *path, const hle_picture *pictur
     if (!picture->pixels)
         return agate_fail(error, AGATE_WRONG_RESULT, "%s: not written; the title never flipped",
                           path);
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = picture->width,
-                       .height = picture->height,
-                       .format = PNG_FORMAT_RGBA};
-    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-    void *bytes = cli_allocate(size, 1);
-    agate_status status =
-        png_image_write_to_memory(&image, bytes, &size, false, picture->pixels, 0, NULL)
-            ? file_write(path, bytes, size, error)
-            : agate_fail(error, AGATE_BAD_INPUT, "%s: %s", path, image.message);
-    free(bytes);
-    return status;
+    return file_write_png(path, picture, error);
 }
 
 static void summarise(const hle_title *title, agate_device *device, const hle_result *result,
@@ -192,6 +180,8 @@ static agate_status play(const cli_invocation *invocation, hle_title *title, aga
     catch_interrupts();
     agate_status status = hle_run(title, device, &how, &result, error);
     report_frames(shown);
+    if (!status)
+        status = agate_finish_capture(device, error);
     /* The last picture before a failure is worth having, but must not hide that failure. */
     if (chosen->screenshot && status)
         write_screenshot(chosen->screenshot, &result.picture, NULL);

@@ -163,6 +163,7 @@ static void see(const flip_request *flip, const display_buffer *buffer) {
     else if (options->show || options->keep_picture)
         end_if_failed(picture_read(process.device, buffer, &screen.result->picture, &error),
                       &error);
+    end_if_failed(picture_end_frame(process.device, buffer, &error), &error);
     if (screen.result->frames == options->frames)
         process_end(AGATE_OK, "");
 }

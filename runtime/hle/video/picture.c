@@ -1,5 +1,7 @@
 #include "picture.h"
 
+#include "agate/registers.h"
+
 #define OPAQUE 0xFF000000u
 
 /* Values are shown as they are stored: they are encoded for the display already. */
@@ -50,4 +52,20 @@ agate_status picture_read(agate_device *device, const display_buffer *buffer, hl
     if (status == AGATE_OK)
         convert(pixels, (size_t)picture->width * picture->height, buffer->format);
     return status;
+}
+
+agate_status picture_end_frame(agate_device *device, const display_buffer *buffer,
+                               agate_error *error) {
+    enum {
+        COLOR_2_10_10_10 = 9,
+        COLOR_8_8_8_8 = 10,
+    };
+    if (!buffer->format)
+        return agate_end_frame(device, NULL, error);
+    agate_frame frame = buffer->frame;
+    frame.colour_info =
+        field_make(CB_COLOR0_INFO__FORMAT,
+                   buffer->format->channel_bits == 8 ? COLOR_8_8_8_8 : COLOR_2_10_10_10) |
+        field_make(CB_COLOR0_INFO__COMP_SWAP, buffer->format->blue_first);
+    return agate_end_frame(device, &frame, error);
 }

@@ -19,6 +19,10 @@ typedef struct display_buffer {
 /* NULL for a format that Agate cannot show. */
 const pixel_format *pixel_format_find(uint64_t code);
 
+/* Tells the device of a flip to the buffer. */
+agate_status picture_end_frame(agate_device *device, const display_buffer *buffer,
+                               agate_error *error);
+
 /* Replaces the picture, whose size it may change. */
 agate_status picture_read(agate_device *device, const display_buffer *buffer, hle_picture *picture,
                           agate_error *error);

@@ -33,7 +33,7 @@ typedef enum agate_status {
 /* Filled by a call that fails. Every call accepts NULL in its place. */
 typedef struct agate_error {
     agate_status status;
-    char message[1024];
+    char message[4096];
 } agate_error;
 
 /* Fills in `error`, for a front end's own failures. Returns `status`. */
@@ -74,13 +74,27 @@ typedef struct agate_device_options {
     bool wide_lanes; /* Never narrow a wave to the subgroup. */
     bool no_workarounds;
     bool resolves_faults;           /* The program calls agate_resolve_fault. */
-    const char *skipped_workaround; /* The name of one to leave out. */
+    const char *skipped_workaround; /* The names of those to leave out, with commas between. */
     bool debug_info;                /* Guest disassembly in every module; implied by validation. */
     bool trace;                     /* Log every packet. */
     double timeout_seconds;     /* For each submit, not counting compilation. The default is 10. */
     const char *cache_folder;   /* NULL keeps no shaders or pipelines on disk. */
     const char *capture_path;   /* Records the guest's work to this file. */
     const char *renderdoc_path; /* Has RenderDoc capture the Vulkan work to this file. */
+    /* The frames to record, from 0, as agate_end_frame counts them. No count takes them all. */
+    uint32_t capture_first_frame;
+    uint32_t capture_frames;
+    /* Gets the report of failed work, and a capture of it if none was being recorded. Only the
+     * newest 40 such files are kept. NULL writes nothing. */
+    const char *failure_folder;
+    const char *dump_folder;        /* Gets every shader, under its hash. */
+    const char *replacement_folder; /* Its files run in place of the shaders that they name. */
+    const char *export_folder;      /* Gets the last draw or dispatch as a plain Vulkan program. */
+    /* Handle the process's crash signals, to treat a crash in the driver as a lost device. */
+    bool catch_crashes;
+    bool no_guards; /* No breadcrumbs, and no way to stop a guest's loop: to measure their cost. */
+    /* Called once, from any thread, with `log_context` and what agate_device_report will give. */
+    void (*on_failure)(void *context, const char *report);
     /* Called from any thread. NULL prints to standard error. */
     void (*log)(void *context, agate_log_level level, const char *message);
     void *log_context;
@@ -272,12 +286,40 @@ typedef struct agate_frame {
     uint32_t height;
     uint32_t pitch;        /* In pixels, for a linear frame; 0 takes the hardware's alignment. */
     uint32_t swizzle_mode; /* SW_MODE: 0 linear, 27 64KB_R_X. */
+    uint32_t colour_info;  /* FORMAT, NUMBER_TYPE and COMP_SWAP as in CB_COLOR_INFO; 0 is RGBA8. */
 } agate_frame;
 
 /* Copies a frame of 32-bit pixels as finished work left it, untiled but not converted, into
  * `width * height * 4` bytes. */
 AGATE_API agate_status agate_read_frame(agate_device *device, const agate_frame *frame,
                                         void *pixels, agate_error *error);
+
+/* Rows of opaque RGBA8 pixels, from the top. Free `pixels`. */
+typedef struct agate_picture {
+    uint8_t *pixels;
+    uint32_t width;
+    uint32_t height;
+} agate_picture;
+
+AGATE_API agate_status agate_read_picture(agate_device *device, const agate_frame *frame,
+                                          agate_picture *picture, agate_error *error);
+
+#define AGATE_DEPTH_TARGET 8u
+
+/* What the queue's registers now bind as that colour target, or as the depth target. The picture
+ * is all zero if they bind nothing, or write nothing to it. */
+AGATE_API agate_status agate_read_target(agate_queue *queue, uint32_t target,
+                                         agate_picture *picture, agate_error *error);
+
+/* ---- Captures ---- */
+
+/* Counts a frame. A capture keeps the picture of `shown`, which may be NULL. */
+AGATE_API agate_status agate_end_frame(agate_device *device, const agate_frame *shown,
+                                       agate_error *error);
+
+/* Completes the file at `capture_path`, if that is still to do, and records no more. Otherwise
+ * agate_device_destroy does so, and can only log a failure. */
+AGATE_API agate_status agate_finish_capture(agate_device *device, agate_error *error);
 
 #ifdef __cplusplus
 }
