@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "agate/agate.h"
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static inline void require(int condition, const char *claim) {
@@ -15,5 +17,14 @@ static inline void require(int condition, const char *claim) {
         abort();
     }
 }
+
+/* A folder that lasts as long as the process, and is then removed with all that it holds. */
+const char *fuzz_folder(void);
+
+/* Writes the one scratch file in that folder, and returns its path. */
+const char *fuzz_file(const void *bytes, size_t size);
+
+/* Silent, and quick to call work hung. Make one for each input, so that a finding repeats. */
+agate_device *fuzz_device(void);
 
 #endif

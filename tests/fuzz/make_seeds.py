@@ -25,7 +25,18 @@ def with_code(*packets: list[int]) -> bytes:
 COMPUTE_STATE = (packet(0x76, 0x20C, CODE >> 8, 0) + packet(0x76, 0x212, 0, 2 << 1)
                  + packet(0x76, 0x207, 8, 1, 1) + packet(0x76, 0x240, DATA, 0))
 
+def agc_header(kind: int, register: int) -> bytes:
+    """A header with an address register pair, specials, and one input and output, in 256 bytes."""
+    header = struct.pack("<II7Q5I3H3B", 0x34333231, 0, 0, 0, 0, 0x60 - 0x20, 0x80 - 0x28,
+                         0xC0 - 0x30, 0xC0 - 0x38, 0, 0, 0, 0, 1, 0, 1, 0, kind, 0, 2)
+    return (header.ljust(0x60, b"\0") + struct.pack("<4I", register, 0, register + 1, 0)).ljust(
+        256, b"\0")
+
+
 SEEDS = {
+    "agc_header/linked": agc_header(2, 0xC8) + agc_header(1, 0x08),
+    "agc_header/halves": agc_header(4, 0xC8) + agc_header(6, 0x88),
+    "cache/damage": struct.pack("<6H", 9000, 0, 300, 0x41, 700, 1),
     "pm4/dispatch": with_code(COMPUTE_STATE, packet(0x15, 1, 1, 1, 5)),
     "pm4/indirect": with_code(COMPUTE_STATE, packet(0x37, 5 << 8, DATA, 0, 1, 1, 1),
                               packet(0x11, 1, DATA, 0), packet(0x16, 0, 5)),

@@ -7,22 +7,14 @@ enum {
     MEMORY_BYTES = 1 << 20
 };
 
-static void ignore_log(void *context, agate_log_level level, const char *message) {
-    (void)context;
-    (void)level;
-    (void)message;
-}
-
-/* A device of its own for each input, so that a finding repeats. */
 static agate_device *open_device(agate_queue **queue) {
-    agate_device *device = NULL;
-    agate_device_options options = {.timeout_seconds = 0.1, .log = ignore_log};
+    agate_device *device = fuzz_device();
     agate_mapping mapping = {.address = BASE,
                              .size = MEMORY_BYTES,
                              .access = AGATE_ACCESS_ALL,
                              .gpu_address_only = true};
     agate_error error;
-    require(!agate_device_create(&options, &device, &error) &&
+    require(
                 !agate_memory_create(device, -1, MEMORY_BYTES, &mapping.memory, &error) &&
                 !agate_map(device, &mapping, &error) &&
                 !agate_queue_create(device, AGATE_QUEUE_GRAPHICS, queue, &error),

@@ -206,12 +206,13 @@ static int run(const cli_invocation *invocation, agate_error *error) {
     screen shown = {0};
     agate_device *device = NULL;
     agate_status status = hle_prepare(error);
-    if (!status && !chosen->headless)
-        status = open_screen(&shown, hle_title_name(title), error);
     agate_device_options device_options = invocation->device;
     device_options.resolves_faults = true;
     if (!status)
         status = agate_device_create(&device_options, &device, error);
+    /* A driver from outside the system may need newer libraries than a window would load. */
+    if (!status && !chosen->headless)
+        status = open_screen(&shown, hle_title_name(title), error);
     if (!status)
         status = play(invocation, title, device, &shown, error);
     else
