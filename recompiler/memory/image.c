@@ -201,13 +201,28 @@ static bool find_view(image *im) {
     return true;
 }
 
-/* A border colour depends on the image too: see agate_resource. */
-static term border_word(const image *im) {
+/* Whether one index leads to both the sampler and the image. */
+static bool come_together(const image *im) {
+    const predictor *pr = &im->m->predictor;
+    term sampler = argument_term(im, IMAGE_SAMPLER);
+    term kind = argument_term(im, IMAGE_DESCRIPTOR + IMAGE_TYPE.word);
+    ir_value unknown = term_get(pr, sampler)->unknown;
+    return unknown && unknown == term_get(pr, kind)->unknown;
+}
+
+/* A border colour depends on the image too: see agate_resource. Gives the word, and its term. */
+static ir_value border_word(const image *im, term *word) {
     predictor *pr = &im->m->predictor;
+    ir_program *p = im->p;
+    const ir_value *words = im->args + IMAGE_DESCRIPTOR;
     term swizzle = lower_field_term(im->m, im->old + IMAGE_DESCRIPTOR, IMAGE_BORDER_SWIZZLE);
     term number = lower_field_term(im->m, im->old + IMAGE_DESCRIPTOR, IMAGE_FORMAT);
-    term word = term_op(pr, IR_OR, swizzle, term_opk(pr, IR_SHL, number, 8));
-    return term_is_exact(pr, word) ? word : term_constant(pr, IR_B32, 0);
+    *word = term_op(pr, IR_OR, swizzle, term_opk(pr, IR_SHL, number, 8));
+    if (term_is_exact(pr, *word) || (*word && come_together(im)))
+        return ir_or(p, descriptor_read(p, words, IMAGE_BORDER_SWIZZLE),
+                     ir_opk(p, IR_SHL, descriptor_read(p, words, IMAGE_FORMAT), 8));
+    *word = term_constant(pr, IR_B32, 0);
+    return ir_u32(p, 0);
 }
 
 static void find_sampler(image *im) {
@@ -220,9 +235,13 @@ static void find_sampler(image *im) {
     agate_resource use = {.kind = AGATE_RESOURCE_SAMPLER,
                           .compares = compares(im),
                           .numeric = known ? (agate_numeric)bits : AGATE_NUMERIC_FLOAT};
-    term terms[SAMPLER_WORDS + 1] = {[SAMPLER_WORDS] = border_word(im)};
-    for (uint32_t i = 0; i < SAMPLER_WORDS; i++)
+    term terms[SAMPLER_WITNESS + 1] = {[SAMPLER_WITNESS] =
+                                           argument_term(im, IMAGE_DESCRIPTOR + IMAGE_TYPE.word)};
+    ir_value words[SAMPLER_WORDS + 1] = {[SAMPLER_WORDS] = border_word(im, &terms[SAMPLER_WORDS])};
+    for (uint32_t i = 0; i < SAMPLER_WORDS; i++) {
         terms[i] = argument_term(im, IMAGE_SAMPLER + i);
+        words[i] = im->args[IMAGE_SAMPLER + i];
+    }
     ir_value *index = &im->operands[HOST_IMAGE_SAMPLER];
     ir_value first = predict_descriptor(pr, p, &use, terms, SAMPLER_WORDS + 1);
     agate_resource other = use;
@@ -232,9 +251,10 @@ static void find_sampler(image *im) {
         *index = ir_select(p, ir_opk(p, IR_EQ, numeric, 0), first, second);
         return;
     }
-    predict_table_entries(pr, &use, terms, SAMPLER_WORDS);
-    predict_table_entries(pr, &other, terms, SAMPLER_WORDS);
-    *index = search(im, use, numeric, im->args + IMAGE_SAMPLER, SAMPLER_WORDS);
+    uint32_t count = SAMPLER_WITNESS + come_together(im);
+    predict_table_entries(pr, &use, terms, count);
+    predict_table_entries(pr, &other, terms, count);
+    *index = search(im, use, numeric, words, SAMPLER_WORDS + 1);
 }
 
 /* ---- Coordinates ---- */

@@ -73,9 +73,7 @@ ir_value lower_word(lowering *m, ir_value old, ir_value mapped) {
 }
 
 term lower_field_term(lowering *m, const ir_value *old, descriptor_field field) {
-    predictor *pr = &m->predictor;
-    return term_opk(pr, IR_AND, term_opk(pr, IR_SHR, term_of(pr, old[field.word]), field.offset),
-                    (1U << field.count) - 1);
+    return term_field(&m->predictor, term_of(&m->predictor, old[field.word]), field);
 }
 
 ir_value lower_field(lowering *m, const ir_value *old, const ir_value *words,

@@ -7,7 +7,7 @@
 enum {
     LARGEST_SLOTTED_RANGE = INT32_MAX - 16, /* SPIR-V takes an index as signed. */
     LONGEST_RANGE_TABLE = 256,
-    LONGEST_SAMPLER_TABLE = 256, /* Any words make a sampler, so nothing marks the table's end. */
+    LONGEST_SAMPLER_TABLE = 256, /* Without a SAMPLER_WITNESS, nothing marks its end. */
     MOST_AGREEING_CHOICES = 16,
     LARGEST_ASSUMED_SIZE = 1 << 16,
 };
@@ -229,7 +229,7 @@ ir_value predict_range_address(predictor *pr, ir_program *to, term address, term
 static bool add_choice(predictor *pr, const choice *found, void *context) {
     const agate_resource *use = context;
     choice c = *found;
-    if (use->kind == AGATE_RESOURCE_SAMPLER && c.open_ended)
+    if (use->kind == AGATE_RESOURCE_SAMPLER && c.open_ended && c.count <= SAMPLER_WITNESS)
         c.entries = LONGEST_SAMPLER_TABLE;
     /* A wrong guess at a descriptor is a recorded miss, but one at a range would go unnoticed. */
     if (use->kind == AGATE_RESOURCE_RANGE &&

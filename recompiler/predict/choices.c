@@ -8,7 +8,8 @@
 enum {
     MOST_CHOICES = 1024,        /* For one question. */
     MOST_CHOICES_TRIED = 65536, /* For one shader, which keeps the cost of all questions linear. */
-    LONGEST_TABLE = 4096,
+    LONGEST_CLOSED_TABLE = 4096,
+    LONGEST_TABLE = 1 << 20,
 };
 
 /* Replaces `unknown`, and the unknowns that are decided together with it. */
@@ -82,8 +83,8 @@ static void add_table(search *s, choice c, ir_value unknown, term first, uint32_
         s->complete = false;
         return;
     }
-    c.open_ended = largest / step >= LONGEST_TABLE;
-    c.entries = c.open_ended ? LONGEST_TABLE : largest / step + 1;
+    c.open_ended = largest / step >= LONGEST_CLOSED_TABLE;
+    c.entries = largest / step >= LONGEST_TABLE ? LONGEST_TABLE : largest / step + 1;
     term offset = term_opk(pr, IR_MUL, term_make(pr, PREDICT_INDEX, 0, (term[3]){0}), step);
     term replacement = term_op(pr, IR_ADD, offset, first);
     if (replacement)
@@ -161,7 +162,8 @@ static bool holds_code(const predictor *pr, uint64_t address) {
 static bool visit_targets(predictor *pr, const choice *found, void *context) {
     const target_search *s = context;
     bool complete = true;
-    for (uint32_t index = 0; index < found->entries || !index; index++) {
+    for (uint32_t index = 0; (index < found->entries && index < LONGEST_CLOSED_TABLE) || !index;
+         index++) {
         term target = term_at_index(pr, found->terms[0], index);
         uint64_t address;
         bool valid = term_evaluate(pr, target, &address) &&

@@ -7,6 +7,7 @@
 #define AGATE_PREDICT_PREDICT_H
 
 #include "recompiler/base/map.h"
+#include "recompiler/memory/descriptors.h"
 #include "recompiler/predict/prediction.h"
 
 typedef uint32_t term;
@@ -76,6 +77,7 @@ term term_constant(predictor *pr, ir_type type, uint64_t bits);
 term term_make(predictor *pr, unsigned op, uint64_t imm, const term args[3]);
 term term_op(predictor *pr, unsigned op, term a, term b);
 term term_opk(predictor *pr, ir_op op, term a, uint64_t bits);
+term term_field(predictor *pr, term word, descriptor_field field);
 term term_widen(predictor *pr, term word);
 
 static inline term_node *term_get(const predictor *pr, term t) {

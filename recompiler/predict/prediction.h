@@ -7,6 +7,9 @@
 enum {
     PREDICTION_MAX_STEPS = 4096, /* Their results live on the stack. */
     PREDICTION_MAX_WORDS = 8,
+    /* Any words make a sampler. One that shares a table with its image has word 3 of that image
+     * here, which tells whether the entry is in use. */
+    SAMPLER_WITNESS = 5,
 };
 
 /* A step is one of these, a constant, or any operation that ir_evaluate knows. */

@@ -5,6 +5,11 @@
 /* A descriptor that spans more than this means "no bound", not that all of it is used. */
 #define LARGEST_RANGE (UINT64_C(1) << 31)
 
+enum {
+    LONGEST_GAP = 4096, /* In entries of a table. */
+    LONGEST_OTHER_GAP = 256,
+};
+
 typedef struct run {
     const prediction *program;
     const agate_guest *guest;
@@ -115,26 +120,51 @@ static uint32_t find_table_steps(const prediction *program, const prediction_ite
     return end;
 }
 
+static bool is_in_use(const prediction_item *item, const uint32_t *words) {
+    if (item->resource.kind == AGATE_RESOURCE_SAMPLER)
+        return item->step_count <= SAMPLER_WITNESS ||
+               words[SAMPLER_WITNESS] >> IMAGE_TYPE.offset >= IMAGE_TYPE_FIRST;
+    return item->resource.kind == AGATE_RESOURCE_RANGE || image_descriptor_is_valid(words);
+}
+
+static void visit(const run *r, agate_resource *resource) {
+    if (resource->kind == AGATE_RESOURCE_SAMPLER)
+        resource->words[SAMPLER_WITNESS] = 0;
+    if (resource->kind != AGATE_RESOURCE_RANGE || resource->size)
+        r->visit(r->context, resource);
+}
+
+/* A table whose length is not known ends after a long gap. Heaps have gaps of nulls, of one
+ * repeated placeholder, and shorter ones of other kinds of descriptor. */
 static void visit_table(run *r, const prediction_item *item) {
     bool needed[PREDICTION_MAX_STEPS];
     uint32_t end = find_table_steps(r->program, item, needed);
-    for (uint32_t index = 0; index < item->entries; index++) {
+    uint32_t previous[PREDICTION_MAX_WORDS] = {0};
+    uint32_t gap = 0;
+    for (uint32_t index = 0; index < item->entries && (gap < LONGEST_GAP || !item->open_ended);
+         index++) {
         bool readable = true;
         for (uint32_t i = 0; i < end; i++)
             readable &= !needed[i] || run_step(r, i, index);
         agate_resource resource = make_resource(r, item);
-        bool image = resource.kind == AGATE_RESOURCE_SAMPLED_IMAGE ||
-                     resource.kind == AGATE_RESOURCE_STORAGE_IMAGE;
-        bool null = image && !resource.words[3];
-        if (readable && (!image || image_descriptor_is_valid(resource.words)))
-            r->visit(r->context, &resource);
-        else if (item->open_ended && !(readable && null))
-            return;
+        bool repeats = index && item->resource.kind != AGATE_RESOURCE_RANGE &&
+                       !memcmp(previous, resource.words, sizeof previous);
+        memcpy(previous, resource.words, sizeof previous);
+        if (!readable) {
+            gap += LONGEST_GAP / LONGEST_OTHER_GAP;
+        } else if (repeats) {
+            gap++;
+        } else if (is_in_use(item, resource.words)) {
+            gap = 0;
+            visit(r, &resource);
+        } else {
+            gap += LONGEST_GAP / LONGEST_OTHER_GAP;
+        }
     }
 }
 
 bool agate_shader_predict(const agate_shader *shader, const agate_guest *guest,
-                          agate_resource_visitor *visit, void *context) {
+                          agate_resource_visitor *visitor, void *context) {
     if (shader->pinned && guest->code_address != shader->code_address)
         return false;
     if (!shader->prediction)
@@ -144,7 +174,7 @@ bool agate_shader_predict(const agate_shader *shader, const agate_guest *guest,
     run r;
     r.program = shader->prediction;
     r.guest = guest;
-    r.visit = visit;
+    r.visit = visitor;
     r.context = context;
     r.results[0] = 0;
     if (!module_fits(&r))
@@ -156,8 +186,7 @@ bool agate_shader_predict(const agate_shader *shader, const agate_guest *guest,
             continue;
         }
         agate_resource resource = make_resource(&r, item);
-        if (resource.kind != AGATE_RESOURCE_RANGE || resource.size)
-            visit(context, &resource);
+        visit(&r, &resource);
     }
     return true;
 }

@@ -132,20 +132,41 @@ term term_widen(predictor *pr, term word) {
     return term_op(pr, IR_PACK, word, term_constant(pr, IR_B32, 0));
 }
 
+term term_field(predictor *pr, term word, descriptor_field field) {
+    if (field.offset)
+        word = term_opk(pr, IR_SHR, word, field.offset);
+    return term_opk(pr, IR_AND, word, (1U << field.count) - 1);
+}
+
 /* ---- From the IR ---- */
 
 static term restate(predictor *pr, ir_value value, uint32_t depth);
 
 /* NOLINTBEGIN(misc-no-recursion) */
 
+/* It ignores swizzling and bounds, which is good enough for a term that is unsure anyway. */
+static term restate_buffer_address(predictor *pr, const ir_value *parts, uint32_t depth) {
+    term second = restate(pr, parts[BUFFER_STRIDE.word], depth);
+    term base = term_op(pr, IR_PACK, restate(pr, parts[0], depth),
+                        term_field(pr, second, BUFFER_BASE_HIGH));
+    term offset = term_op(pr, IR_ADD, restate(pr, parts[BUFFER_OFFSET], depth),
+                          restate(pr, parts[BUFFER_SCALAR_OFFSET], depth));
+    term record = term_op(pr, IR_MUL, restate(pr, parts[BUFFER_INDEX], depth),
+                          term_field(pr, second, BUFFER_STRIDE));
+    return term_op(pr, IR_ADD, base, term_widen(pr, term_op(pr, IR_ADD, record, offset)));
+}
+
 static term restate_load(predictor *pr, const ir_instruction *load, uint64_t word, uint32_t depth) {
     access a = access_of(load);
     bool scalar = load->op == IR_SCALAR_LOAD;
-    if (!scalar && (load->op != IR_LOAD || a.space != SPACE_GLOBAL || a.size < 4))
+    if (!scalar && (load->op != IR_LOAD || a.size < 4 || (a.flags & ACCESS_FORMATTED) ||
+                    (a.space != SPACE_GLOBAL && a.space != SPACE_FLAT && a.space != SPACE_BUFFER)))
         return TERM_NONE;
     const ir_value *args = scalar ? load->args : load->args + 1;
     term offset = restate(pr, args[1], depth);
-    term address = term_op(pr, IR_ADD, restate(pr, args[0], depth), term_widen(pr, offset));
+    term address = a.space == SPACE_BUFFER
+                       ? restate_buffer_address(pr, args, depth)
+                       : term_op(pr, IR_ADD, restate(pr, args[0], depth), term_widen(pr, offset));
     address = term_opk(pr, IR_ADD, address, (uint64_t)(int64_t)a.offset);
     term limit = term_constant(pr, IR_B32, UINT32_MAX);
     if (scalar && !ir_equals(pr->ir, args[2], UINT32_MAX)) {
@@ -185,16 +206,27 @@ static bool makes_index(predictor *pr, ir_value value, const term *args) {
     ir_value second = term_get(pr, args[1])->unknown;
     switch (ir_get(pr->ir, value)->op) {
     case IR_SELECT: return first;
-    case IR_AND:
-    case IR_UMIN:
+    /* The draw may write its own indices, so one from a vector load can be any in its table. */
+    case IR_SHL:
+    case IR_MUL:
+        if (term_get(pr, args[0])->unsure && ir_type_of(pr->ir, value) == IR_B32)
+            return true;
+        break;
     case IR_UBFE:
     case IR_SHR:
+        /* Counting up the whole word would take too long to reach a field above its bottom. */
+        if (is_plain_unknown(pr, args[0]) && !term_get(pr, args[0])->reads &&
+            ir_type_of(pr->ir, value) == IR_B32)
+            return true;
+    /* Fall through. */
+    case IR_AND:
+    case IR_UMIN:
         return (first || second) && ir_type_of(pr->ir, value) == IR_B32 &&
                predict_maximum(pr, value) <= LARGEST_INDEX;
-    default:
-        return first && second && first != second && ir_type_of(pr->ir, value) == IR_B32 &&
-               (is_plain_unknown(pr, args[0]) || is_plain_unknown(pr, args[1]));
+    default: break;
     }
+    return first && second && first != second && ir_type_of(pr->ir, value) == IR_B32 &&
+           (is_plain_unknown(pr, args[0]) || is_plain_unknown(pr, args[1]));
 }
 
 static term restate_operation(predictor *pr, ir_value value, uint32_t depth) {
@@ -209,6 +241,7 @@ static term restate_operation(predictor *pr, ir_value value, uint32_t depth) {
     case IR_PHI: return restate_phi(pr, value, depth);
     /* Whichever lane is read, the result is something that the argument can be. */
     case IR_READ_FIRST: return restate(pr, v->args[1], depth);
+
     case IR_EXTRACT: return restate_load(pr, ir_get(pr->ir, v->args[0]), v->imm, depth);
     case IR_SCALAR_LOAD:
     case IR_LOAD: return restate_load(pr, v, 0, depth);

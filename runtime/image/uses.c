@@ -39,7 +39,7 @@ bool images_bind(agate_device *device, const agate_resource *resource, uint32_t 
     if (!sampler && !texture_is_supported(device, resource))
         return true;
     agate_descriptor_entry entry = {.key = agate_descriptor_key(resource)};
-    memcpy(entry.words, resource->words, sampler ? sizeof entry.words / 2 : sizeof entry.words);
+    memcpy(entry.words, resource->words, sizeof entry.words);
     if (!find(device, resource, &entry.index))
         return false;
     agate_descriptor_entry *added = ARRAY_PUSH(device, device->images->table_entries);

@@ -292,7 +292,7 @@ typedef struct agate_resource {
     uint32_t slot;
     uint64_t address; /* Of a range. It may reach past what is mapped, unless it has a slot. */
     uint64_t size;
-    /* Of an image or sampler. For the sake of its border colour, a sampler with a slot has a fifth:
+    /* Of an image or sampler. For the sake of its border colour, a sampler has a fifth word:
      * its image's BC_SWIZZLE, and from bit 8 that image's FORMAT. */
     uint32_t words[8];
 } agate_resource;

@@ -63,7 +63,7 @@ typedef struct agate_fault_record {
 /* Descriptors that were not predicted to be one are looked up in an open-addressed table of
  * `descriptor_mask + 1` entries, probing linearly from agate_descriptor_hash. */
 typedef struct agate_descriptor_entry {
-    uint32_t words[8]; /* A sampler's last four are zero. */
+    uint32_t words[8]; /* As in agate_resource. */
     uint32_t key;      /* agate_descriptor_key of its use; zero marks a free entry. */
     uint32_t index;    /* Into the array of its binding. */
     uint32_t unused[2];
