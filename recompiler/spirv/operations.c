@@ -3,6 +3,7 @@
 
 enum {
     EXTENDED = 0x10000,
+    LOG2_CLOCK_TICKS_A_WORK = 14,
     CLOCK_TICKS_A_READING = 16,
 };
 
@@ -185,7 +186,13 @@ static uint32_t read_clock(emitter *e) {
         emit_word_op(e, SpvOpIAdd, SPIRV_VALUE(m, SpvOpLoad, emit_word_type(e), e->clock),
                      CLOCK_TICKS_A_READING);
     SPIRV_DO(m, SpvOpStore, e->clock, now);
-    return SPIRV_VALUE(m, SpvOpUConvert, emit_type(e, IR_B64, EMIT_UINT), now);
+    /* It also rises from one draw or dispatch to the next. */
+    uint32_t type = emit_type(e, IR_B64, EMIT_UINT);
+    uint32_t work = emit_block_word(e, offsetof(agate_shader_block, work_id));
+    uint32_t start =
+        SPIRV_VALUE(m, SpvOpShiftLeftLogical, type, SPIRV_VALUE(m, SpvOpUConvert, type, work),
+                    spirv_u32(m, LOG2_CLOCK_TICKS_A_WORK));
+    return SPIRV_VALUE(m, SpvOpIAdd, type, start, SPIRV_VALUE(m, SpvOpUConvert, type, now));
 }
 
 static void report_fault(emitter *e, const ir_instruction *v) {

@@ -6,7 +6,7 @@ target_compile_definitions(test_vkcube PRIVATE _GNU_SOURCE AGATE_PROGRAM="$<TARG
 set_target_properties(test_vkcube PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 add_test(NAME test_vkcube COMMAND xvfb-run --auto-servernum
-         "--server-args=-screen 0 512x512x24" $<TARGET_FILE:test_vkcube>)
+         "--server-args=-noreset -screen 0 640x640x24" $<TARGET_FILE:test_vkcube>)
 set_tests_properties(test_vkcube PROPERTIES RESOURCE_LOCK xvfb)
 
 # The strides are odd, so that both wave sizes and both optimization levels come up.

@@ -11,7 +11,9 @@
 #include <cmocka.h>
 
 enum {
-    EDGE = 500, /* vkcube's window, at the screen's corner. */
+    CORNER = 100, /* Of vkcube's window. */
+    EDGE = 500,
+    ATTEMPTS = 8,
     PIXELS = EDGE * EDGE,
     ROUNDING = 2, /* The guest exports colours as halves, and filters round their weights. */
 };
@@ -19,8 +21,8 @@ enum {
 /* A window with no background keeps the pixels of a window that closes above it. */
 static void open_backdrop(xcb_connection_t *display, const xcb_screen_t *screen,
                           xcb_window_t window) {
-    xcb_create_window(display, XCB_COPY_FROM_PARENT, window, screen->root, 0, 0, EDGE, EDGE, 0,
-                      XCB_WINDOW_CLASS_INPUT_OUTPUT, screen->root_visual, 0, NULL);
+    xcb_create_window(display, XCB_COPY_FROM_PARENT, window, screen->root, CORNER, CORNER, EDGE,
+                      EDGE, 0, XCB_WINDOW_CLASS_INPUT_OUTPUT, screen->root_visual, 0, NULL);
     assert_null(xcb_request_check(display, xcb_map_window_checked(display, window)));
 }
 
@@ -37,10 +39,11 @@ static xcb_get_image_reply_t *last_frame_of(char *const *command) {
     assert_int_equal(waitpid(program, &status, 0), program);
     assert_int_equal(status, 0);
 
-    xcb_get_image_reply_t *frame = xcb_get_image_reply(
-        display,
-        xcb_get_image(display, XCB_IMAGE_FORMAT_Z_PIXMAP, screen->root, 0, 0, EDGE, EDGE, ~0u),
-        NULL);
+    xcb_get_image_reply_t *frame =
+        xcb_get_image_reply(display,
+                            xcb_get_image(display, XCB_IMAGE_FORMAT_Z_PIXMAP, screen->root, CORNER,
+                                          CORNER, EDGE, EDGE, ~0u),
+                            NULL);
     assert_non_null(frame);
     assert_int_equal(xcb_get_image_data_length(frame), PIXELS * 4);
     assert_null(xcb_request_check(display, xcb_destroy_window_checked(display, backdrop)));
@@ -61,20 +64,23 @@ static void the_cube_matches(void **memory_mode) {
     char *translated[] = {
         AGATE_PROGRAM,          "exec",   "--guest", "radv", "--memory", *memory_mode,
         "--validate=core,sync", "vkcube", "--c",     "9",    NULL};
-    xcb_get_image_reply_t *expected = last_frame_of(direct);
     xcb_get_image_reply_t *actual = last_frame_of(translated);
-    const uint8_t *want = xcb_get_image_data(expected), *got = xcb_get_image_data(actual);
-
-    size_t cube_pixels = 0, wrong_pixels = 0;
-    for (size_t i = 0; i < PIXELS; i++) {
-        cube_pixels += distance(want + 4 * i, want) > ROUNDING;
-        wrong_pixels += distance(want + 4 * i, got + 4 * i) > ROUNDING;
+    size_t cube_pixels = 0, wrong_pixels = PIXELS;
+    /* Newer drivers present on a thread, and may drop the last frames when vkcube ends. */
+    for (int i = 0; i < ATTEMPTS && wrong_pixels > cube_pixels / 1000; i++) {
+        xcb_get_image_reply_t *expected = last_frame_of(direct);
+        const uint8_t *want = xcb_get_image_data(expected), *got = xcb_get_image_data(actual);
+        cube_pixels = wrong_pixels = 0;
+        for (size_t at = 0; at < PIXELS; at++) {
+            cube_pixels += distance(want + 4 * at, want) > ROUNDING;
+            wrong_pixels += distance(want + 4 * at, got + 4 * at) > ROUNDING;
+        }
+        free(expected);
     }
     print_message("%zu pixels of cube, %zu beyond rounding\n", cube_pixels, wrong_pixels);
     assert_in_range(cube_pixels, PIXELS / 10, PIXELS / 2);
     /* A vertex that rounds the other way moves a few samples across an edge or a texel. */
     assert_in_range(wrong_pixels, 0, cube_pixels / 1000);
-    free(expected);
     free(actual);
 }
 

@@ -88,10 +88,10 @@ static void workers_build_the_pipelines_that_came_next(void **state) {
     assert_int_equal(draw_and_close(g).pipelines, PIPELINES);
 }
 
-/* A byte is changed in the first header, which is what another build's file looks like; in the
- * first module; and in the last record. Then the file is cut short. */
+/* A byte is changed in the first header, which is what another build's file looks like; in the last
+ * pipeline; and in the first module. Then the file is cut short. */
 static void a_damaged_cache_is_rebuilt(void **state) {
-    static const long places[] = {8, 200, -8, 0};
+    static const long places[] = {8, -8, 200, 0};
     recompiled_by_a_run(*state);
     glob_t files = list_files(*state, "*.shaders");
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
