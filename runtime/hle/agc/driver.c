@@ -19,7 +19,6 @@ enum {
     GRAPHICS_QUEUE = 0,
     FIRST_COMPUTE_QUEUE = 0x20,
     QUEUE_COUNT = 0x58,
-    DEFAULTS_VERSION = 8,
     /* The driver's commands have the first page of its memory, and the labels the second. */
     OWN_COMMAND_DWORDS = GUEST_PAGE / 4,
 };
@@ -90,27 +89,12 @@ static void send_registers(uint32_t opcode, const register_record *records, uint
     send(queues[GRAPHICS_QUEUE], &(agate_command_buffer){to_address(start), 3 * count}, 1);
 }
 
-/* Titles leave much state unwritten. A default of zero says only that the title is expected to set
- * the register, so there the hardware's own initial value stays. */
-static void send_defaults(void) {
-    const register_defaults *defaults = sceAgcGetRegisterDefaults2(DEFAULTS_VERSION);
-    register_record *records = hle_allocate(defaults->record_counts[BANK_CX], sizeof *records);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < defaults->record_counts[BANK_CX]; i++)
-        if (defaults->groups[BANK_CX][0][i].value)
-            records[count++] = defaults->groups[BANK_CX][0][i];
-    send_registers(PM4_SET_CONTEXT_REG, records, count);
-    free(records);
-}
-
 static agate_queue *open_queue(uint32_t number) {
     if (!queues[number]) {
         agate_error error;
         agate_queue_kind kind =
             number == GRAPHICS_QUEUE ? AGATE_QUEUE_GRAPHICS : AGATE_QUEUE_COMPUTE;
         process_check(agate_queue_create(process.device, kind, &queues[number], &error), &error);
-        if (number == GRAPHICS_QUEUE)
-            send_defaults();
     }
     return queues[number];
 }
