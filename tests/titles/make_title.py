@@ -7,6 +7,7 @@ console's dynamic tags in a segment of their own, and wraps the result in an une
 import argparse
 import base64
 import hashlib
+import re
 import struct
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ DT_STRSZ, DT_SYMENT, DT_JMPREL, DT_INIT_ARRAY, DT_INIT_ARRAYSZ = 10, 11, 23, 25,
 DT_SYMBOL_TABLE_SIZE, DT_OWN_MODULE, DT_NEEDED_MODULE = 0x6100003F, 0x61000043, 0x61000045
 DT_EXPORTED_LIBRARY, DT_IMPORTED_LIBRARY = 0x61000047, 0x61000049
 STT_NOTYPE, STT_OBJECT, STT_FUNC = 0, 1, 2
+DATA_IMPORT = re.compile("^_Std|^__std|_guard$|_data$")  # lld gives an import no type.
 
 HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 SEGMENT = struct.Struct("<IIQQQQQQ")
@@ -117,7 +119,7 @@ class Tables:
             library = self.own_name if section else next(
                 library for prefix, library in self.prefixes if name.startswith(prefix))
             if info & 15 == STT_NOTYPE:
-                info |= STT_OBJECT if name.endswith(("_guard", "_data")) else STT_FUNC
+                info |= STT_OBJECT if DATA_IMPORT.search(name) else STT_FUNC
             renamed = self.string(nid(name) + self.suffix(library))
             table += SYMBOL.pack(renamed, info, other, section, value, size)
         return table

@@ -26,7 +26,7 @@ SAMPLE = TITLES / "sample"
 IMPORTS = Path(__file__).resolve().parents[3] / "shared/reference/imports.tsv"
 MEMORY_MODES = ("import", "mirror")
 CALL_JOBS = ("memory", "events", "files", "libc", "time", "services", "video", "packets", "headers",
-             "submits")
+             "submits", "posix_threads")
 SKIPPED = 77
 
 

@@ -40,6 +40,14 @@ int guest_clock_gettime(int clock, struct timespec *time) {
     return (int)posix_result(sceKernelClockGettime(clock, time));
 }
 
+int guest_gettimeofday(struct timeval *time) {
+    struct timeval now;
+    gettimeofday(&now, NULL);
+    if (time)
+        *time = now;
+    return 0;
+}
+
 /* A guest thread takes no signals, so a sleep is never cut short and `left` is not written. */
 int guest_nanosleep(const struct timespec *duration, struct timespec *left) {
     (void)left;

@@ -3,10 +3,12 @@
 #define AGATE_HLE_CLOCK_H
 
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 int sceKernelClockGettime(int clock, struct timespec *time);
 int guest_clock_gettime(int clock, struct timespec *time);
+int guest_gettimeofday(struct timeval *time);
 int guest_nanosleep(const struct timespec *duration, struct timespec *left);
 int sceKernelUsleep(uint32_t microseconds);
 

@@ -1,4 +1,5 @@
 /* libkernel's table. */
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "hle/process/process.h"
 #include "memory.h"
 #include "signalling.h"
+#include "thread_keys.h"
 #include "threads.h"
 
 /* It holds a terminator and a line end, at which a runaway string copy stops. */
@@ -29,6 +31,8 @@ static int sceKernelDebugOutText(int channel, const char *text) {
 static void exit_at_once(int status) {
     process_exit(status);
 }
+
+#define EXPORT_POSIX_FORM(name, ...) EXPORT_AS(name, guest_##name),
 
 const library_export kernel_exports[] = {
     EXPORT_AS(__error, guest_errno_location),
@@ -55,9 +59,11 @@ const library_export kernel_exports[] = {
     EXPORT(sceKernelMapDirectMemory2),
     EXPORT(sceKernelMapFlexibleMemory),
     EXPORT(sceKernelMapNamedFlexibleMemory),
+    EXPORT_AS(sceKernelMapNamedSystemFlexibleMemory, sceKernelMapNamedFlexibleMemory),
     EXPORT(sceKernelAvailableFlexibleMemorySize),
     EXPORT(sceKernelReserveVirtualRange),
     EXPORT(sceKernelMunmap),
+    EXPORT_AS(munmap, guest_munmap),
     EXPORT(sceKernelBatchMap),
     EXPORT(sceKernelBatchMap2),
     EXPORT(sceKernelMprotect),
@@ -94,7 +100,8 @@ const library_export kernel_exports[] = {
     EXPORT(scePthreadExit),
     EXPORT(scePthreadSelf),
     EXPORT(scePthreadSetaffinity),
-    EXPORT(scePthreadYield),
+    EXPORT_AS(scePthreadYield, sched_yield),
+    EXPORT(sched_yield),
     EXPORT(scePthreadMutexattrInit),
     EXPORT(scePthreadMutexattrDestroy),
     EXPORT(scePthreadMutexattrSettype),
@@ -109,13 +116,20 @@ const library_export kernel_exports[] = {
     EXPORT(scePthreadCondBroadcast),
     EXPORT(scePthreadCondWait),
     EXPORT(scePthreadCondTimedwait),
-    EXPORT_AS(pthread_create, guest_pthread_create),
-    EXPORT_AS(pthread_join, guest_pthread_join),
-    EXPORT_AS(pthread_mutex_lock, guest_pthread_mutex_lock),
-    EXPORT_AS(pthread_mutex_unlock, guest_pthread_mutex_unlock),
+    EXPORT(scePthreadDetach),
+    EXPORT_AS(pthread_self, scePthreadSelf),
+    EXPORT_AS(pthread_exit, scePthreadExit),
+    POSIX_THREAD_FUNCTIONS(EXPORT_POSIX_FORM) /* Each ends with a comma. */
+    EXPORT_AS(pthread_cond_timedwait, guest_pthread_cond_timedwait),
+    EXPORT_AS(pthread_once, guest_pthread_once),
+    EXPORT_AS(pthread_key_create, guest_pthread_key_create),
+    EXPORT_AS(pthread_key_delete, guest_pthread_key_delete),
+    EXPORT_AS(pthread_getspecific, guest_pthread_getspecific),
+    EXPORT_AS(pthread_setspecific, guest_pthread_setspecific),
 
     EXPORT(sceKernelClockGettime),
     EXPORT_AS(clock_gettime, guest_clock_gettime),
+    EXPORT_AS(gettimeofday, guest_gettimeofday),
     EXPORT_AS(nanosleep, guest_nanosleep),
     EXPORT(sceKernelUsleep),
     EXPORT(sceKernelGetProcessTime),

@@ -40,8 +40,10 @@ static int64_t result_of(int64_t host_result) {
 static int host_flags(int flags) {
     static const struct {
         int guest, host;
-    } known[] = {{0x4, O_NONBLOCK}, {0x8, O_APPEND}, {0x80, O_SYNC},        {0x200, O_CREAT},
-                 {0x400, O_TRUNC},  {0x800, O_EXCL}, {0x20000, O_DIRECTORY}};
+    } known[] = {{OPEN_NONBLOCKING, O_NONBLOCK}, {OPEN_APPEND, O_APPEND},
+                 {OPEN_SYNCHRONOUS, O_SYNC},     {OPEN_CREATE, O_CREAT},
+                 {OPEN_TRUNCATE, O_TRUNC},       {OPEN_EXCLUSIVE, O_EXCL},
+                 {OPEN_FOLDER, O_DIRECTORY}};
     int host = flags & O_ACCMODE;
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (flags & known[i].guest)

@@ -6,6 +6,19 @@
 #include <stdint.h>
 #include <time.h>
 
+/* FreeBSD's O_ flags. */
+enum {
+    OPEN_WRITE = 1,
+    OPEN_READ_WRITE = 2,
+    OPEN_NONBLOCKING = 4,
+    OPEN_APPEND = 8,
+    OPEN_SYNCHRONOUS = 0x80,
+    OPEN_CREATE = 0x200,
+    OPEN_TRUNCATE = 0x400,
+    OPEN_EXCLUSIVE = 0x800,
+    OPEN_FOLDER = 0x20000,
+};
+
 /* FreeBSD 9's struct stat. */
 typedef struct guest_stat {
     uint32_t device, inode;

@@ -233,6 +233,10 @@ int sceKernelMunmap(uint64_t address, uint64_t size) {
     return unlock_with(0);
 }
 
+int guest_munmap(uint64_t address, uint64_t size) {
+    return (int)posix_result(sceKernelMunmap(address, size));
+}
+
 static int run_batch_entry(batch_entry entry, int flags) {
     enum {
         MAP_DIRECT,

@@ -47,6 +47,7 @@ int sceKernelMapNamedFlexibleMemory(uint64_t *address, uint64_t size, int protec
 int sceKernelAvailableFlexibleMemorySize(uint64_t *size);
 int sceKernelReserveVirtualRange(uint64_t *address, uint64_t size, int flags, uint64_t alignment);
 int sceKernelMunmap(uint64_t address, uint64_t size);
+int guest_munmap(uint64_t address, uint64_t size);
 int sceKernelBatchMap(const batch_entry *entries, int count, int *done);
 int sceKernelBatchMap2(const batch_entry *entries, int count, int *done, int flags);
 

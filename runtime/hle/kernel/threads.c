@@ -1,12 +1,12 @@
 #include "threads.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "errors.h"
 #include "hle/process/calls.h"
 #include "hle/process/process.h"
+#include "thread_keys.h"
 
 #define DEFAULT_STACK_SIZE (1u << 20)
 
@@ -35,6 +35,7 @@ int scePthreadAttrSetstacksize(thread_attributes **attributes, size_t size) {
 
 static void run_entry(void) {
     current_thread->result = call_guest(current_thread->entry, current_thread->argument, 0, 0);
+    thread_keys_run_destructors();
 }
 
 int scePthreadCreate(guest_thread **thread, thread_attributes *const *attributes, uint64_t entry,
@@ -59,13 +60,21 @@ int scePthreadJoin(guest_thread *thread, uint64_t *result) {
         return kernel_result(failure);
     if (result)
         *result = thread->result;
-    free(thread);
+    thread_release(thread);
     return 0;
+}
+
+int scePthreadDetach(guest_thread *thread) {
+    int failure = thread ? pthread_detach(thread->host) : EINVAL;
+    if (!failure)
+        thread_release(thread);
+    return kernel_result(failure);
 }
 
 /* Not pthread_exit, which would unwind through guest frames that the host knows nothing of. */
 void scePthreadExit(uint64_t result) {
     current_thread->result = result;
+    thread_keys_run_destructors();
     longjmp(current_thread->finish, 1);
 }
 
@@ -76,10 +85,6 @@ guest_thread *scePthreadSelf(void) {
 /* The console's core numbers mean nothing here, so the host places the thread. */
 int scePthreadSetaffinity(guest_thread *thread, uint64_t cores) {
     return kernel_result(!thread ? ESRCH : !cores ? EINVAL : 0);
-}
-
-void scePthreadYield(void) {
-    sched_yield();
 }
 
 /* ---- Mutexes ---- */
@@ -233,19 +238,20 @@ static int bare_errno(int result) {
     return result & 0xFFFF;
 }
 
-int guest_pthread_create(guest_thread **thread, thread_attributes *const *attributes,
-                         uint64_t entry, uint64_t argument) {
-    return bare_errno(scePthreadCreate(thread, attributes, entry, argument, NULL));
-}
+#define POSIX_FORM(name, original, parameters, arguments) \
+    int guest_##name parameters {                         \
+        return bare_errno(original arguments);            \
+    }
+POSIX_THREAD_FUNCTIONS(POSIX_FORM)
 
-int guest_pthread_join(guest_thread *thread, uint64_t *result) {
-    return bare_errno(scePthreadJoin(thread, result));
-}
-
-int guest_pthread_mutex_lock(guest_mutex *mutex) {
-    return bare_errno(scePthreadMutexLock(mutex));
-}
-
-int guest_pthread_mutex_unlock(guest_mutex *mutex) {
-    return bare_errno(scePthreadMutexUnlock(mutex));
+/* The deadline is a time of day. */
+int guest_pthread_cond_timedwait(guest_condition *condition, guest_mutex *mutex,
+                                 const struct timespec *deadline) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double wait =
+        difftime(deadline->tv_sec, now.tv_sec) * 1e9 + (double)(deadline->tv_nsec - now.tv_nsec);
+    return bare_errno(wait_until(
+        condition, mutex,
+        wait > 1e18 ? NO_DEADLINE : process_nanoseconds() + (wait > 0 ? (uint64_t)wait : 0)));
 }

@@ -85,6 +85,11 @@ void *guest_tls_get_addr(const tls_index *index) {
     return (uint8_t *)*block + index->offset;
 }
 
+void thread_release(guest_thread *thread) {
+    if (--thread->references == 0)
+        free(thread);
+}
+
 static void run_body(guest_thread *thread) {
     if (setjmp(thread->finish) == 0)
         thread->body();
@@ -117,12 +122,15 @@ static void *run_thread(void *argument) {
     free(control_memory);
     sigaltstack(&earlier, NULL);
     free(own.ss_sp);
+    current_thread = NULL;
+    thread_release(thread);
     return NULL;
 }
 
 int thread_start(guest_thread *thread, size_t stack_size) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
+    thread->references = 2;
     int failure = pthread_attr_setstacksize(&attributes, stack_size + HOST_STACK_ALLOWANCE);
     if (!failure)
         failure = pthread_create(&thread->host, &attributes, run_thread, thread);

@@ -33,6 +33,7 @@ typedef struct thread_control_block {
 
 typedef struct guest_thread {
     pthread_t host;
+    _Atomic int references; /* The thread's own, and that of whoever may join it. */
     char name[THREAD_NAME_SIZE];
     void (*body)(void);
     uint64_t entry, argument, result;
@@ -58,9 +59,12 @@ extern bool thread_swaps_fs;
  * keep the host's base, which spares the switch and works under every debugging tool. */
 agate_status thread_choose_tls(agate_error *error);
 
-/* These return an errno value. `thread` has its name and body set, and outlives the host thread. */
+/* These return an errno value. `thread` is allocated, and has its name and body set. */
 int thread_start(guest_thread *thread, size_t stack_size);
 int thread_start_main(void (*body)(void));
+
+/* Gives up the right to join it. It is freed once it has also ended. */
+void thread_release(guest_thread *thread);
 
 /* For signal handlers. If fs is the guest's, switches to the host's and returns the guest's base,
  * to be given to thread_restore_fs; otherwise returns zero. */

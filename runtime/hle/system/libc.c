@@ -2,16 +2,14 @@
  * whose types and errors agree is the host's own. */
 #include <malloc.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "hle/kernel/errors.h"
-#include "hle/kernel/files.h"
 #include "hle/process/calls.h"
 #include "hle/process/process.h"
+#include "streams.h"
 
 /* ---- Start and exit ---- */
 
@@ -63,6 +61,11 @@ static void guest_abort(void) {
     call_fail("the title gave up");
 }
 
+/* A title starts with an empty environment. */
+static char *guest_getenv(void) {
+    return NULL;
+}
+
 /* ---- Static variables of C++ functions ---- */
 
 /* The Itanium C++ ABI fixes the first byte, which compiled code tests inline. */
@@ -90,36 +93,6 @@ static void guard_release(static_guard *guard) {
     process_unlock(LOCK_STATE);
 }
 
-/* ---- Output ---- */
-
-/* Formatting comes first, so that a bad argument cannot crash while a stream is locked. */
-__attribute__((format(printf, 1, 0))) static int guest_vprintf(const char *format,
-                                                               va_list arguments) {
-    char *text;
-    int length = vasprintf(&text, format, arguments);
-    if (length < 0)
-        return -1;
-    length = (int)guest_write(STDOUT_FILENO, text, (size_t)length);
-    free(text);
-    return length;
-}
-
-__attribute__((format(printf, 1, 2))) static int guest_printf(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    int length = guest_vprintf(format, arguments);
-    va_end(arguments);
-    return length;
-}
-
-static int guest_puts(const char *text) {
-    return guest_printf("%s\n", text);
-}
-
-static int guest_putchar(int letter) {
-    return guest_printf("%c", letter) == 1 ? (uint8_t)letter : EOF;
-}
-
 /* ---- The heap, which the GPU cannot see ---- */
 
 static void *noting_failure(void *memory, size_t size) {
@@ -144,6 +117,14 @@ static void *guest_memalign(size_t alignment, size_t size) {
     return noting_failure(memalign(alignment, size), size);
 }
 
+/* C++'s operator new. Agate cannot throw into guest code. */
+static void *new_object(size_t size) {
+    void *memory = malloc(size ? size : 1);
+    if (!memory)
+        call_fail("no memory for %zu bytes", size);
+    return memory;
+}
+
 /* ---- Sorting ---- */
 
 static int compare_in_guest(const void *left, const void *right, void *compare) {
@@ -154,6 +135,9 @@ static void guest_qsort(void *items, size_t count, size_t size, void *compare) {
     qsort_r(items, count, size, compare_in_guest, compare);
 }
 
+/* FreeBSD's headers, which homebrew is built with, reach the standard streams through these. */
+static guest_stream *const standard_streams[] = {&guest_stdin, &guest_stdout, &guest_stderr};
+
 const library_export libc_exports[] = {
     EXPORT_AS(_init_env, init_environment),
     EXPORT_AS(atexit, at_exit),
@@ -161,9 +145,31 @@ const library_export libc_exports[] = {
     EXPORT_AS(catchReturnFromMain, catch_return_from_main),
     EXPORT_AS(exit, guest_exit),
     EXPORT_AS(abort, guest_abort),
+    EXPORT_AS(getenv, guest_getenv),
     EXPORT_AS(__cxa_guard_acquire, guard_acquire),
     EXPORT_AS(__cxa_guard_release, guard_release),
 
+    EXPORT_DATA(_Stdin, guest_stdin),
+    EXPORT_DATA(__stdinp, standard_streams[0]),
+    EXPORT_DATA(_Stdout, guest_stdout),
+    EXPORT_DATA(__stdoutp, standard_streams[1]),
+    EXPORT_DATA(_Stderr, guest_stderr),
+    EXPORT_DATA(__stderrp, standard_streams[2]),
+    EXPORT_AS(fopen, guest_fopen),
+    EXPORT_AS(fclose, guest_fclose),
+    EXPORT_AS(fread, guest_fread),
+    EXPORT_AS(fwrite, guest_fwrite),
+    EXPORT_AS(fgets, guest_fgets),
+    EXPORT_AS(fputs, guest_fputs),
+    EXPORT_AS(fputc, guest_fputc),
+    EXPORT_AS(fseek, guest_fseek),
+    EXPORT_AS(ftell, guest_ftell),
+    EXPORT_AS(feof, guest_feof),
+    EXPORT_AS(ferror, guest_ferror),
+    EXPORT_AS(fprintf, guest_fprintf),
+    EXPORT_AS(vfprintf, guest_vfprintf),
+    EXPORT_AS(fflush, guest_no_buffer),
+    EXPORT_AS(setvbuf, guest_no_buffer),
     EXPORT_AS(printf, guest_printf),
     EXPORT_AS(vprintf, guest_vprintf),
     EXPORT_AS(puts, guest_puts),
@@ -179,6 +185,11 @@ const library_export libc_exports[] = {
     EXPORT_AS(aligned_alloc, guest_memalign),
     EXPORT(posix_memalign), /* Its two errors have the same numbers on both sides. */
     EXPORT(free),
+    EXPORT_AS(_Znwm, new_object),
+    EXPORT_AS(_Znam, new_object),
+    EXPORT_AS(_ZdlPv, free),
+    EXPORT_AS(_ZdlPvm, free),
+    EXPORT_AS(_ZdaPv, free),
     EXPORT_AS(qsort, guest_qsort),
 
     EXPORT(memchr),
@@ -197,6 +208,15 @@ const library_export libc_exports[] = {
     EXPORT(strnlen),
     EXPORT(strrchr),
     EXPORT(strstr),
+    EXPORT(strcasecmp),
+    EXPORT(strncasecmp),
+    EXPORT(strdup),
+    EXPORT(strspn),
+    EXPORT(strcspn),
+    EXPORT(atoi),
+    EXPORT(strtod),
+    EXPORT(strtof),
+    EXPORT(strtoull),
     EXPORT(strtol),
     EXPORT(strtoul),
 
@@ -215,6 +235,11 @@ const library_export libc_exports[] = {
     EXPORT(sinf),
     EXPORT(sqrtf),
     EXPORT(tanf),
+    EXPORT(exp2f),
+    EXPORT(log2f),
+    EXPORT(roundf),
+    EXPORT(ldexpf),
+    EXPORT(ceil),
     EXPORT(atan2),
     EXPORT(cos),
     EXPORT(exp),

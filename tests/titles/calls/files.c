@@ -61,6 +61,33 @@ static void saved_data(void) {
     SUCCEEDS(close(file));
 }
 
+static void print_to(stream *file, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    EQUAL(vfprintf(file, format, arguments), 2);
+    va_end(arguments);
+}
+
+static void streams(void) {
+    char line[8];
+    CHECK(__stdinp == &_Stdin && __stdoutp == &_Stdout && __stderrp == &_Stderr);
+    CHECK(!fopen("/app0/new", "w") && *__error() == EROFS);
+    stream *file = fopen("/temp0/lines", "w+b");
+    SUCCEEDS(setvbuf(file, NULL, 2, 0));
+    CHECK(fputs("one", file) >= 0 && fputc('\n', file) == '\n' && fprintf(file, "%d", 234) == 3);
+    print_to(file, "%d", 56);
+    CHECK(fwrite("789a", 2, 2, file) == 2 && fflush(file) == 0 && ftell(file) == 13);
+    SUCCEEDS(fseek(file, 0, 0));
+    SUCCEEDS(strcmp(fgets(line, sizeof line, file), "one\n"));
+    SUCCEEDS(strcmp(fgets(line, 3, file), "23"));
+    CHECK(!feof(file) && fread(line, 2, 4, file) == 3 && memcmp(line, "456789", 6) == 0);
+    CHECK(feof(file) && !ferror(file) && !fgets(line, sizeof line, file));
+    SUCCEEDS(fclose(file));
+    file = fopen("/temp0/lines", "r");
+    CHECK(fputc('x', file) == -1 && ferror(file));
+    SUCCEEDS(fclose(file));
+}
+
 /* A file is written from memory that the GPU has just filled, and read back for the GPU to copy. */
 static void gpu_memory(void) {
     enum {
@@ -86,5 +113,6 @@ void check_files(void) {
     title_folder();
     no_way_out();
     saved_data();
+    streams();
     gpu_memory();
 }

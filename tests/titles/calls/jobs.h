@@ -8,6 +8,7 @@ void check_memory(void);
 void check_events(void);
 void check_files(void);
 void check_libc(void);
+void check_posix_threads(void);
 void check_time(void);
 void check_services(void);
 void check_video(void);

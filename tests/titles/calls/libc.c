@@ -50,6 +50,12 @@ static void strings(void) {
     memcpy(memset(text, '-', 4), "+", 1);
     SUCCEEDS(memcmp(strncpy(text + 4, "x", 3) - 4, "+---x\0\0", 7));
     CHECK(strtol(" -12z", &end, 10) == -12 && *end == 'z' && strtoul("0x1F", NULL, 0) == 31);
+    CHECK(strtoull("18446744073709551615", NULL, 10) == UINT64_MAX);
+    CHECK(strtod("2.5e1", NULL) == 25 && strtof("-.25", NULL) == -0.25f);
+    int (*to_int)(const char *) = atoi;
+    EQUAL(to_int("41"), 41);
+    CHECK(strcasecmp("Fig", "fIG") == 0 && strncasecmp("Fig", "fit", 2) == 0);
+    CHECK(strspn("aab", "a") == 2 && strcspn("aab", "cb") == 2 && !getenv("PATH"));
 }
 
 /* It calls the library in turn. */
@@ -58,7 +64,7 @@ static int by_text(const void *left, const void *right) {
 }
 
 static void heap(void) {
-    char *grown = realloc(strcpy(malloc(5), "kept"), 1 << 20), *zero = calloc(100, 10);
+    char *grown = realloc(strdup("kept"), 1 << 20), *zero = calloc(100, 10);
     CHECK(strcmp(grown, "kept") == 0 && zero[999] == 0);
     void *aligned[3] = {memalign(4096, 1), aligned_alloc(4096, 4096)};
     SUCCEEDS(posix_memalign(&aligned[2], 4096, 1));
@@ -68,6 +74,10 @@ static void heap(void) {
     }
     free(grown);
     free(zero);
+    free(strcpy(malloc(5), "fits"));
+    _ZdlPv(strcpy(_Znwm(5), "fits"));
+    _ZdlPvm(strcpy(_Znwm(5), "fits"), 5);
+    _ZdaPv(strcpy(_Znam(5), "fits"));
 
     const char *words[] = {"pear", "apple", "quince", "fig"};
     qsort(words, COUNT_OF(words), sizeof *words, by_text);
@@ -106,7 +116,12 @@ static void mathematics(void) {
                                  {log(e * e), 2},
                                  {pow(9, 0.5), 3},
                                  {fmod(-7, 4), -3},
-                                 {sqrt(2.25), 1.5}};
+                                 {sqrt(2.25), 1.5},
+                                 {exp2f(3), 8},
+                                 {log2f(32), 5},
+                                 {roundf(2.5f), 3},
+                                 {ldexpf(3, 2), 12},
+                                 {ceil(2.1), 3}};
     for (size_t i = 0; i < COUNT_OF(results); i++)
         NEAR(results[i][0], results[i][1]);
 }
@@ -150,6 +165,9 @@ void check_time(void) {
     EQUAL(clock_gettime(99, &start), -1);
     EQUAL(*__error(), EINVAL);
     EQUAL(nanosleep(&(time_value){0, 1000000000}, NULL), -1);
+    int64_t time_of_day[2];
+    SUCCEEDS(gettimeofday(time_of_day, NULL));
+    CHECK(time_of_day[0] >= start.seconds && time_of_day[1] < 1000000);
     double frequency = (double)sceKernelGetTscFrequency();
     EQUAL(sceKernelGetProcessTimeCounterFrequency(), frequency);
 

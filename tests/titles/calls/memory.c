@@ -112,6 +112,9 @@ static void flexible(void) {
     SUCCEEDS(sceKernelMprotect(pages, PAGE, 5));
     EQUAL(((int (*)(void))pages)(), 99);
     SUCCEEDS(sceKernelMunmap(pages, 3 * PAGE));
+    SUCCEEDS(sceKernelMapNamedSystemFlexibleMemory(&pages, PAGE, 3, 0, "system"));
+    CHECK(munmap(pages + 1, PAGE) == -1 && *__error() == EINVAL && pages[0] == 0);
+    SUCCEEDS(munmap(pages, PAGE));
     SUCCEEDS(sceKernelAvailableFlexibleMemorySize(&after));
     EQUAL(after, before);
 }

@@ -84,6 +84,9 @@ int sceKernelMapDirectMemory2(char **address, size_t size, int type, int protect
 int sceKernelMapFlexibleMemory(char **address, size_t size, int protection, int flags);
 int sceKernelMapNamedFlexibleMemory(char **address, size_t size, int protection, int flags,
                                     const char *name);
+int sceKernelMapNamedSystemFlexibleMemory(char **address, size_t size, int protection, int flags,
+                                          const char *name);
+int munmap(void *address, size_t size);
 int sceKernelAvailableFlexibleMemorySize(size_t *size);
 int sceKernelReserveVirtualRange(char **address, size_t size, int flags, size_t alignment);
 int sceKernelMunmap(void *address, size_t size);
@@ -164,10 +167,7 @@ int scePthreadCondSignal(condition *changed);
 int scePthreadCondBroadcast(condition *changed);
 int scePthreadCondWait(condition *changed, mutex *lock);
 int scePthreadCondTimedwait(condition *changed, mutex *lock, uint32_t microseconds);
-int pthread_create(thread *made, const attributes *how, thread_entry *entry, void *argument);
-int pthread_join(thread other, void **result);
-int pthread_mutex_lock(mutex *lock);
-int pthread_mutex_unlock(mutex *lock);
+int scePthreadDetach(thread other);
 
 /* ---- Time ---- */
 
@@ -177,6 +177,7 @@ typedef struct time_value {
 
 int sceKernelClockGettime(int clock, time_value *time);
 int clock_gettime(int clock, time_value *time);
+int gettimeofday(int64_t seconds_and_microseconds[2], void *zone);
 int nanosleep(const time_value *duration, time_value *left);
 int sceKernelUsleep(uint32_t microseconds);
 int usleep(uint32_t microseconds);
@@ -185,6 +186,37 @@ uint64_t sceKernelGetProcessTimeCounter(void);
 uint64_t sceKernelGetProcessTimeCounterFrequency(void);
 uint64_t sceKernelReadTsc(void);
 uint64_t sceKernelGetTscFrequency(void);
+
+/* ---- POSIX threads ---- */
+
+int pthread_attr_init(attributes *made);
+int pthread_attr_destroy(attributes *made);
+int pthread_attr_setstacksize(attributes *made, size_t size);
+int pthread_create(thread *made, const attributes *how, thread_entry *entry, void *argument);
+int pthread_join(thread other, void **result);
+int pthread_detach(thread other);
+_Noreturn void pthread_exit(void *result);
+thread pthread_self(void);
+int sched_yield(void);
+int pthread_mutexattr_init(attributes *made);
+int pthread_mutexattr_destroy(attributes *made);
+int pthread_mutexattr_settype(attributes *made, int type);
+int pthread_mutex_init(mutex *lock, const attributes *how);
+int pthread_mutex_destroy(mutex *lock);
+int pthread_mutex_lock(mutex *lock);
+int pthread_mutex_trylock(mutex *lock);
+int pthread_mutex_unlock(mutex *lock);
+int pthread_cond_init(condition *made, const attributes *how);
+int pthread_cond_destroy(condition *made);
+int pthread_cond_signal(condition *changed);
+int pthread_cond_broadcast(condition *changed);
+int pthread_cond_wait(condition *changed, mutex *lock);
+int pthread_cond_timedwait(condition *changed, mutex *lock, const time_value *deadline);
+int pthread_once(int state[4], void (*function)(void));
+int pthread_key_create(int *key, void (*destructor)(void *));
+int pthread_key_delete(int key);
+int pthread_setspecific(int key, const void *value);
+void *pthread_getspecific(int key);
 
 /* ---- Files ---- */
 

@@ -16,6 +16,25 @@ _Noreturn void abort(void);
 int __cxa_guard_acquire(uint64_t *guard);
 void __cxa_guard_release(uint64_t *guard);
 
+char *getenv(const char *name);
+
+typedef struct opaque_stream stream;
+extern stream _Stdin, _Stdout, _Stderr;
+extern stream *__stdinp, *__stdoutp, *__stderrp;
+
+stream *fopen(const char *path, const char *mode);
+int fclose(stream *file);
+size_t fread(void *items, size_t size, size_t count, stream *file);
+size_t fwrite(const void *items, size_t size, size_t count, stream *file);
+char *fgets(char *line, int size, stream *file);
+int fputs(const char *text, stream *file);
+int fputc(int letter, stream *file);
+int fseek(stream *file, long offset, int origin);
+long ftell(stream *file);
+int feof(stream *file), ferror(stream *file), fflush(stream *file);
+int setvbuf(stream *file, char *buffer, int mode, size_t size);
+int fprintf(stream *file, const char *format, ...);
+int vfprintf(stream *file, const char *format, va_list arguments);
 int printf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int vprintf(const char *format, va_list arguments);
 int puts(const char *text);
@@ -31,6 +50,8 @@ void *memalign(size_t alignment, size_t size);
 void *aligned_alloc(size_t alignment, size_t size);
 int posix_memalign(void **memory, size_t alignment, size_t size);
 void free(void *memory);
+void *_Znwm(size_t size), *_Znam(size_t size); /* C++'s new and delete. */
+void _ZdlPv(void *object), _ZdlPvm(void *object, size_t size), _ZdaPv(void *array);
 void qsort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
 void *memchr(const void *bytes, int byte, size_t size);
@@ -49,12 +70,22 @@ char *strncpy(char *to, const char *from, size_t size);
 size_t strnlen(const char *text, size_t size);
 char *strrchr(const char *text, int letter);
 char *strstr(const char *text, const char *part);
+int strcasecmp(const char *left, const char *right);
+int strncasecmp(const char *left, const char *right, size_t size);
+char *strdup(const char *text);
+size_t strspn(const char *text, const char *set), strcspn(const char *text, const char *set);
+int atoi(const char *text);
+double strtod(const char *text, char **end);
+float strtof(const char *text, char **end);
+unsigned long long strtoull(const char *text, char **end, int base);
 long strtol(const char *text, char **end, int base);
 unsigned long strtoul(const char *text, char **end, int base);
 
 float acosf(float x), asinf(float x), atanf(float x), ceilf(float x), cosf(float x), expf(float x);
 float floorf(float x), logf(float x), sinf(float x), sqrtf(float x), tanf(float x);
 float atan2f(float y, float x), fmodf(float x, float y), powf(float x, float y);
+float exp2f(float x), log2f(float x), roundf(float x), ldexpf(float x, int exponent);
+double ceil(double x);
 void sincosf(float x, float *sine, float *cosine);
 double cos(double x), exp(double x), floor(double x), log(double x), sin(double x), sqrt(double x);
 double tan(double x), atan2(double y, double x), fmod(double x, double y), pow(double x, double y);
