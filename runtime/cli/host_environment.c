@@ -21,10 +21,6 @@ void host_environment_prepare(const agate_device_options *options) {
     search_first("XDG_DATA_DIRS", "share", "/usr/local/share:/usr/share");
     /* Where this is set, explicit layers are sought nowhere else. */
     search_first("VK_LAYER_PATH", "share/vulkan/explicit_layer.d", NULL);
-    if (!options->renderdoc_path)
-        return;
-    setenv("ENABLE_VULKAN_RENDERDOC_CAPTURE", "1", 1);
-    /* RenderDoc would also hook a window that is drawn with OpenGL. */
-    setenv("SDL_RENDER_DRIVER", "software", 0);
-    setenv("SDL_FRAMEBUFFER_ACCELERATION", "0", 0);
+    if (options->renderdoc_path)
+        setenv("ENABLE_VULKAN_RENDERDOC_CAPTURE", "1", 1);
 }

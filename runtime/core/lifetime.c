@@ -86,7 +86,7 @@ static agate_status create(const agate_vulkan *program, const agate_device_optio
     bool whole = !device_failed(made) && vulkan_create(made, program) && work_create(made) &&
                  recorder_create(made) && memory_create(made) && image_cache_create(made) &&
                  journal_create(made) && scheduler_create(made) && recording_create(made);
-    if (whole)
+    if (whole && !made->options.renderdoc_waits)
         renderdoc_begin(made);
     device_unlock(made);
     if (whole) {

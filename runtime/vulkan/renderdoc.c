@@ -58,7 +58,7 @@ bool renderdoc_attach(agate_device *device) {
 
 void renderdoc_begin(agate_device *device) {
     RENDERDOC_API_1_4_0 *api = device->vk.renderdoc;
-    if (!api)
+    if (!api || device->vk.renderdoc_open)
         return;
     api->SetCaptureFilePathTemplate(device->options.renderdoc_path);
     api->StartFrameCapture(key_of(device), NULL);
@@ -89,18 +89,14 @@ bool renderdoc_end(agate_device *device) {
            fail_to_write(device, strerror(errno));
 }
 
-agate_status agate_renderdoc_mark(agate_device *device, agate_renderdoc_step step,
-                                  agate_error *error) {
+agate_status agate_renderdoc_mark(agate_device *device, bool begin, agate_error *error) {
     const char *path = device->options.renderdoc_path;
     if (!path)
         return agate_fail(error, AGATE_BAD_INPUT, "no file was named for RenderDoc's capture");
     device_lock(device);
     recorder_wait(device, device->recorder.serial);
-    bool done = step != AGATE_RENDERDOC_END || renderdoc_end(device);
-    if (device->vk.renderdoc_open)
-        ((RENDERDOC_API_1_4_0 *)device->vk.renderdoc)->DiscardFrameCapture(key_of(device), NULL);
-    device->vk.renderdoc_open = false;
-    if (step == AGATE_RENDERDOC_BEGIN)
+    bool done = begin || renderdoc_end(device);
+    if (begin)
         renderdoc_begin(device);
     device_unlock(device);
     return done ? AGATE_OK : agate_fail(error, AGATE_BAD_INPUT, "%s was not written", path);

@@ -40,6 +40,7 @@ target_link_libraries(fuzz_driver PRIVATE agate_cli)
 
 fuzz_target(agc_header agate_hle)
 fuzz_target(cache)
+fuzz_target(capture)
 fuzz_target(case_file)
 fuzz_target(code_object)
 fuzz_target(pm4)

@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 BASE = 1 << 20  # Where pm4.c maps its input.
-DATA = BASE + 0x1000
+PAGE = 0x1000
+DATA = BASE + PAGE
 CODE = BASE + 0x200
 STORE_THREAD_ID = [0x34020082, 0xDC708000, 0x00000001, 0xBF810000]
 
@@ -55,6 +56,22 @@ SEEDS = {
             "buffer": 8, "data": "00", "expect": "0000803f", "mask": "ff",
             "compare": {"type": "f32", "ulp": 1}}]}]}).encode(),
 }
+
+
+def number(value: int) -> bytes:
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + number(value >> 7)
+
+
+def record(kind: int, *fields: int) -> bytes:
+    return bytes([kind, len(fields)]) + b"".join(map(number, fields)) + number(0)
+
+
+# A memory, a queue, a mapping, a write, one buffer of packets, its run, a result and a frame.
+RECORDS = (record(1, 0x10000) + record(4) + record(2, BASE, 0x10000, 0, 0, 1, 1)
+           + record(6, 0, 0, PAGE, 1) + record(7, BASE, len(SEEDS["pm4/copy"]) // 4)
+           + record(8, 0, 1) + record(9, 0, PAGE, 16, 1, DATA) + record(10, BASE, 8, 8, 64))
+SEEDS["capture/copy"] = SEEDS["pm4/copy"].ljust(PAGE, b"\0") + RECORDS
+SEEDS["capture/dispatch"] = SEEDS["pm4/dispatch"].ljust(PAGE, b"\0") + RECORDS
 
 for name, seed in SEEDS.items():
     path = Path(sys.argv[1], name)

@@ -76,11 +76,10 @@ static agate_status open_screen(screen *self, const char *caption, agate_error *
 /* A title draws ahead of the display, so only two flips surely enclose a whole frame. */
 static void serve_capture_key(screen *self) {
     if (self->flips_to_capture) {
-        if (--self->flips_to_capture == 0 &&
-            !agate_renderdoc_mark(self->device, AGATE_RENDERDOC_END, NULL))
+        if (--self->flips_to_capture == 0 && !agate_renderdoc_mark(self->device, false, NULL))
             fprintf(stderr, "agate: wrote %s\n", self->renderdoc_path);
     } else if (self->functions->take_capture_key(self->window)) {
-        agate_renderdoc_mark(self->device, AGATE_RENDERDOC_BEGIN, NULL);
+        agate_renderdoc_mark(self->device, true, NULL);
         self->flips_to_capture = 2;
     }
 }
@@ -172,11 +171,8 @@ static agate_status play(const cli_invocation *invocation, hle_title *title, aga
                        .context = shown};
     hle_result result;
     shown->device = device;
-    if (invocation->device.renderdoc_path && shown->window && !chosen->frames) {
-        shown->renderdoc_path = invocation->device.renderdoc_path;
-        agate_renderdoc_mark(device, AGATE_RENDERDOC_DROP, NULL);
+    if (shown->renderdoc_path)
         fputs("agate: press F12 to have RenderDoc capture a frame\n", stderr);
-    }
     catch_interrupts();
     agate_status status = hle_run(title, device, &how, &result, error);
     report_frames(shown);
@@ -208,6 +204,9 @@ static int run(const cli_invocation *invocation, agate_error *error) {
     agate_status status = hle_prepare(error);
     agate_device_options device_options = invocation->device;
     device_options.resolves_faults = true;
+    device_options.renderdoc_waits = !chosen->headless && !chosen->frames;
+    if (device_options.renderdoc_waits)
+        shown.renderdoc_path = device_options.renderdoc_path;
     if (!status)
         status = agate_device_create(&device_options, &device, error);
     /* A driver from outside the system may need newer libraries than a window would load. */

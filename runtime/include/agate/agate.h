@@ -81,6 +81,7 @@ typedef struct agate_device_options {
     const char *cache_folder;   /* NULL keeps no shaders or pipelines on disk. */
     const char *capture_path;   /* Records the guest's work to this file. */
     const char *renderdoc_path; /* Has RenderDoc capture the Vulkan work to this file. */
+    bool renderdoc_waits;       /* For agate_renderdoc_mark. */
     /* The frames to record, from 0, as agate_end_frame counts them. No count takes them all. */
     uint32_t capture_first_frame;
     uint32_t capture_frames;
@@ -146,16 +147,10 @@ typedef struct agate_workaround {
 AGATE_API bool agate_device_workaround(const agate_device *device, size_t index,
                                        agate_workaround *workaround);
 
-typedef enum agate_renderdoc_step {
-    AGATE_RENDERDOC_DROP,  /* Stop capturing, and keep nothing. */
-    AGATE_RENDERDOC_BEGIN, /* Drop, and start again. */
-    AGATE_RENDERDOC_END,   /* Stop, and write the file. */
-} agate_renderdoc_step;
-
-/* With `renderdoc_path`, RenderDoc captures the device's whole life, unless this picks out a part.
- * It waits for the GPU. */
-AGATE_API agate_status agate_renderdoc_mark(agate_device *device, agate_renderdoc_step step,
-                                            agate_error *error);
+/* With `renderdoc_path`, RenderDoc captures from the device's creation, or with `renderdoc_waits`
+ * from a call with `begin`. A call without it, or destroying the device, writes the file. It waits
+ * for the GPU. */
+AGATE_API agate_status agate_renderdoc_mark(agate_device *device, bool begin, agate_error *error);
 
 /* ---- Guest memory ---- */
 
