@@ -74,7 +74,7 @@ bool run_on_device(rig *r, const interpreter_dispatch *dispatch) {
         agate_wait(r->queue, serial, &error) ||
         agate_read(r->device, MEMORY_BASE, r->actual, SCRATCH_AT, &error) ||
         agate_device_status(r->device, &error)) {
-        snprintf(r->report, sizeof r->report, "%s", error.message);
+        snprintf(r->report, sizeof r->report, "%.*s", (int)sizeof r->report - 1, error.message);
         rig_close(r);
         return false;
     }
