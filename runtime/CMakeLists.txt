@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-agate_sources(sources core vulkan memory pm4 record state draw image geometry)
+agate_sources(sources core vulkan memory pm4 record state draw export image geometry)
 
 # The tests link the objects, to reach what the shared library hides.
 add_library(agate_objects STATIC ${sources})
@@ -13,6 +13,13 @@ target_link_libraries(agate_objects PUBLIC agate_recompiler_objects agate_captur
 find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)
 target_include_directories(agate_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/spirv)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/spirv)
+
+# The text of the program that an export writes, as an array.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS export/program.c.in)
+file(READ export/program.c.in program HEX)
+string(REGEX REPLACE "(..)" "0x\\1," program "${program}")
+file(CONFIGURE OUTPUT spirv/export_program.h
+     CONTENT "static const char export_program[] = {${program}0};\n")
 
 # agate_glsl(NAME SOURCE [-DMACRO...]): makes NAME_spirv.h, which defines the array NAME_spirv.
 function(agate_glsl name source)

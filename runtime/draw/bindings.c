@@ -6,6 +6,7 @@
 
 #include "runtime/core/array.h"
 #include "runtime/draw/results.h"
+#include "runtime/export/export.h"
 #include "runtime/image/images.h"
 #include "runtime/memory/memory.h"
 
@@ -92,6 +93,8 @@ VkPipelineLayout bindings_layout(const draw_context *context) {
 }
 
 bool bindings_begin(draw_context *context, uint64_t border_colours) {
+    if (context->device->options.export_folder && !export_begin(context->device))
+        return false;
     recorder_checkpoint(context->device);
     if (!results_reserve(context))
         return false;

@@ -5,6 +5,7 @@
 #include "runtime/core/array.h"
 #include "runtime/draw/pipelines.h"
 #include "runtime/draw/results.h"
+#include "runtime/export/export.h"
 #include "runtime/image/images.h"
 
 enum {
@@ -131,6 +132,8 @@ bool dispatch_run(draw_context *context, registers *regs, struct work *work,
     uint64_t borders = registers_address(regs, REG_TA_CS_BC_BASE_ADDR, REG_TA_CS_BC_BASE_ADDR_HI);
     if (!site || !bindings_begin(context, borders) ||
         !bindings_prepare_stage(context, regs, site, work, &stage) || !bindings_commit(context))
+        return false;
+    if (device->options.export_folder && !export_dispatch(context, &stage, grid.first, grid.end))
         return false;
     results_begin_queries(context, recorder_commands(device), false);
     bool recorded = dispatch_groups(context, &stage, work, grid.first, grid.end);

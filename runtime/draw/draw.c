@@ -5,6 +5,7 @@
 #include "runtime/draw/graphics.h"
 #include "runtime/draw/passes.h"
 #include "runtime/draw/primitives.h"
+#include "runtime/export/export.h"
 #include "runtime/geometry/geometry.h"
 
 static bool resolve(agate_device *device, const registers *regs) {
@@ -63,7 +64,8 @@ static bool record(draw_context *context, const registers *regs, const draw_call
         vk->CmdDraw(commands, host.count, call->instances, offset, 0);
     }
     graphics_end_draw(context, commands);
-    return true;
+    return !context->device->options.export_folder ||
+           export_draw(context, vertex, call, &host, offset);
 }
 
 static bool draw_primitives(draw_context *context, registers *regs, const draw_call *call) {

@@ -135,11 +135,11 @@ static json_t *json_outcome(const session *self, agate_status status, const agat
                             json_string(outcome->mismatched ? "wrong-result" : "validation"));
     if (status == AGATE_WRONG_RESULT && outcome->mismatched)
         json_object_set_new(report, "mismatch",
-                            json_pack("{s:I, s:o, s:I, s:I}", "record",
+                            json_pack("{s:I, s:o, s:o, s:o}", "record",
                                       (json_int_t)outcome->first.record, "address",
                                       json_sprintf("0x%" PRIx64, outcome->first.address),
-                                      "recorded", (json_int_t)outcome->first.recorded, "found",
-                                      (json_int_t)outcome->first.found));
+                                      "recorded", json_sprintf("0x%08x", outcome->first.recorded), "found",
+                                      json_sprintf("0x%08x", outcome->first.found)));
     if (status <= AGATE_WRONG_RESULT)
         json_object_update_new(report, json_pack("{s:o, s:I, s:I, s:{s:I, s:I, s:I}}", "device",
                                                  cli_json_text(agate_device_name(self->device)),
@@ -172,6 +172,16 @@ static void summarise(const session *self) {
                    : "");
 }
 
+static agate_status check_export(const char *folder, agate_error *error) {
+    char *program = folder ? cli_format("%s/%s", folder, AGATE_EXPORTED_PROGRAM) : NULL;
+    bool missing = program && file_check_regular(program, NULL);
+    free(program);
+    return missing ? agate_fail(error, AGATE_BAD_INPUT,
+                                "nothing is exported: the last work is not a dispatch, nor a draw "
+                                "that needs only a vertex and a pixel shader")
+                   : AGATE_OK;
+}
+
 static agate_status play(session *self, const agate_device_options *used, agate_error *error) {
     const settings *chosen = self->chosen;
     replay_options how = {.until = chosen->until,
@@ -189,7 +199,7 @@ static agate_status play(session *self, const agate_device_options *used, agate_
         write_pictures(self, &later);
     if (status)
         return status;
-    if (write_pictures(self, error) || agate_finish_capture(self->device, error))
+    if (write_pictures(self, error) || check_export(chosen->export, error) || agate_finish_capture(self->device, error))
         return error->status;
     return agate_device_status(self->device, error);
 }

@@ -65,6 +65,9 @@ typedef enum agate_log_level {
     AGATE_LOG_TRACE,
 } agate_log_level;
 
+/* The source file that an `export_folder` gets, beside its SPIR-V. */
+#define AGATE_EXPORTED_PROGRAM "reproduce.c"
+
 /* Strings are copied. */
 typedef struct agate_device_options {
     const char *device; /* Part of a device's or driver's name, in any letter case. */
