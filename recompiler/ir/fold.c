@@ -55,12 +55,40 @@ static bool selects_constants(const ir_program *p, ir_value value) {
            ir_is(p, ir_arg(p, value, 2), IR_CONST);
 }
 
+static uint64_t most(const ir_program *p, ir_value value) {
+    return ~ir_zero_bits(p, value) & ir_all_ones(ir_type_of(p, value));
+}
+
+/* Not zero only for the form that the number of a wide wave's lane has. */
+static uint64_t least(const ir_program *p, ir_value value) {
+    uint64_t bits;
+    return ir_is(p, value, IR_OR) && ir_known(p, ir_arg(p, value, 1), &bits) ? bits : 0;
+}
+
+/* Whether a lane is below a count of threads. */
+static ir_value fold_order(ir_program *p, ir_op op, ir_value a, ir_value b) {
+    if (!least(p, a) && !least(p, b)) {
+        return IR_NONE;
+    }
+    if (op == IR_SLT && (most(p, a) | most(p, b)) > INT32_MAX) {
+        return IR_NONE;
+    }
+    if (least(p, a) > most(p, b) || (op != IR_EQ && least(p, a) == most(p, b))) {
+        return ir_bool(p, false);
+    }
+    return most(p, a) < least(p, b) ? ir_bool(p, op != IR_EQ) : IR_NONE;
+}
+
 static ir_value fold_comparison(ir_program *p, ir_op op, ir_value a, ir_value b) {
     if (a == b) {
         return ir_bool(p, op == IR_EQ);
     }
     if (ir_type_of(p, a) == IR_BOOL) {
         return ir_not(p, ir_op2(p, IR_XOR, a, b));
+    }
+    ir_value decided = fold_order(p, op, a, b);
+    if (decided) {
+        return decided;
     }
     uint64_t bits;
     if (!ir_known(p, b, &bits)) {
@@ -73,7 +101,7 @@ static ir_value fold_comparison(ir_program *p, ir_op op, ir_value a, ir_value b)
     if (op == IR_ULT && bits == 0) {
         return ir_bool(p, false);
     }
-    if (op == IR_ULT && (~ir_zero_bits(p, a) & ir_all_ones(ir_type_of(p, a))) < bits) {
+    if (op == IR_ULT && most(p, a) < bits) {
         return ir_bool(p, true);
     }
     return IR_NONE;
@@ -120,6 +148,9 @@ static ir_value fold_shift(ir_program *p, ir_op op, ir_type type, ir_value a, ir
     }
     if (ir_known(p, count, &bits)) {
         return bits == 0 ? a : bits > width ? ir_opk(p, op, a, bits & width) : IR_NONE;
+    }
+    if (op == IR_SHR && ir_known(p, a, &bits) && !(bits >> (least(p, count) & width))) {
+        return ir_constant(p, type, 0);
     }
     bool masked = ir_is(p, count, IR_AND) && ir_equals(p, ir_arg(p, count, 1), width);
     return masked ? ir_op2(p, op, a, ir_arg(p, count, 0)) : IR_NONE;

@@ -29,6 +29,23 @@ static ir_value fold_ballot(ir_program *p, ir_value lanes, uint64_t half) {
     return ir_u32(p, p->single_lane ? !half : UINT32_MAX);
 }
 
+/* Compilers switch on the first n lanes with s_bfm, which makes (1 << n) - 1. */
+static ir_value first_lanes(ir_program *p, ir_value low, ir_value high) {
+    ir_value mask = ir_is(p, low, IR_LOW) ? ir_arg(p, low, 0) : low;
+    ir_type type = ir_type_of(p, mask);
+    bool whole =
+        p->wave_size == 32 ? low == high : ir_is(p, high, IR_HIGH) && ir_arg(p, high, 0) == mask;
+    if (!whole || !ir_is(p, mask, IR_ADD) || !ir_equals(p, ir_arg(p, mask, 1), ir_all_ones(type))) {
+        return IR_NONE;
+    }
+    ir_value power = ir_arg(p, mask, 0);
+    if (!ir_is(p, power, IR_SHL) || !ir_equals(p, ir_arg(p, power, 0), 1)) {
+        return IR_NONE;
+    }
+    ir_value count = ir_opk(p, IR_AND, ir_arg(p, power, 1), type == IR_B64 ? 63 : 31);
+    return ir_op2(p, IR_ULT, ir_op0(p, IR_LANE_ID, 0), count);
+}
+
 static ir_value fold_lane_bit(ir_program *p, ir_value low, ir_value high) {
     if (low == high && (ir_equals(p, low, 0) || ir_equals(p, low, UINT32_MAX))) {
         return ir_bool(p, !ir_equals(p, low, 0));
@@ -36,7 +53,8 @@ static ir_value fold_lane_bit(ir_program *p, ir_value low, ir_value high) {
     if (p->single_lane && ir_is(p, low, IR_CONST)) {
         return ir_test_bit(p, low, 0);
     }
-    return balloted(p, low, high);
+    ir_value lanes = balloted(p, low, high);
+    return lanes ? lanes : first_lanes(p, low, high);
 }
 
 static ir_value fold_any(ir_program *p, ir_value lanes) {

@@ -192,6 +192,9 @@ ir_program *lower_lanes(ir_program *p, const lane_layout *layout) {
     lane_layout context = *layout;
     p = ir_rewrite_copies(p, lower, &context, layout->copies);
     /* Lanes that were never launched leave phis that nothing changes. */
-    p->unsettled |= layout->copies > 1 && p->block_count > 3;
+    if (layout->copies > 1 && p->block_count > 3) {
+        clear_idle_masks(p);
+        p->unsettled = true;
+    }
     return settle(p);
 }

@@ -40,6 +40,9 @@ bool barriers_are_uniform(ir_program *p);
 /* Removes the selects on EXEC whose inactive lanes nothing looks at. */
 ir_program *drop_selects(ir_program *p);
 
+/* Empties the boolean phis that can never be true, for the next rewrite to remove. */
+void clear_idle_masks(ir_program *p);
+
 /* Replaces the guest's wave by the host's subgroup. */
 ir_program *lower_lanes(ir_program *p, const lane_layout *layout);
 

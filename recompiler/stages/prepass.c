@@ -38,8 +38,10 @@ static bool is_hull(const agate_shader_state *state) {
 static uint32_t threads_needed(const agate_shader_state *state) {
     uint32_t config = state->vgt_ls_hs_config;
     uint32_t onchip = state->vgt_gs_onchip_cntl;
+    if (state->primitive_threads)
+        return state->primitive_threads;
     if (!stage_is_merged(state))
-        return 1;
+        return state->wave_size;
     if (is_hull(state))
         return register_field(config, 0, 8) *
                larger(register_field(config, 8, 6), register_field(config, 14, 6));
@@ -49,17 +51,35 @@ static uint32_t threads_needed(const agate_shader_state *state) {
                   larger(register_field(onchip, 11, 11), register_field(onchip, 22, 10)));
 }
 
-agate_geometry_layout agate_get_geometry_layout(const agate_shader_state *state) {
+/* A wave that is much wider than the subgroup is made of many copies of the code, which software
+ * drivers compile very slowly. So its counts are kept to a few bits, and it is then plain to the
+ * passes that most copies do nothing. */
+static agate_geometry_layout size_groups(const agate_shader_state *state, const agate_host *host) {
     uint32_t wave_size = state->wave_size == 32 ? 32 : 64;
-    uint32_t threads = threads_needed(state);
-    if (!threads || threads > AGATE_MAX_GEOMETRY_THREADS)
-        threads = AGATE_MAX_GEOMETRY_THREADS;
-    uint32_t waves = (threads + wave_size - 1) / wave_size;
-    agate_geometry_layout layout = {.threads = waves * wave_size,
-                                    .launch_vgprs = is_hull(state)           ? 6
-                                                    : stage_is_merged(state) ? 9
-                                                                             : 4};
-    layout.launch_words = waves * WAVE_WORDS + layout.threads * layout.launch_vgprs;
+    uint32_t needed = threads_needed(state);
+    if (!needed || needed > AGATE_MAX_GEOMETRY_THREADS)
+        needed = AGATE_MAX_GEOMETRY_THREADS;
+    if (host->subgroup_size && host->subgroup_size < 32) {
+        uint32_t few = host->subgroup_size;
+        while (few <= needed)
+            few *= 2;
+        if (few < wave_size)
+            return (agate_geometry_layout){.waves = 1, .threads = few, .busy_threads = few - 1};
+    }
+    uint32_t waves = (needed + wave_size - 1) / wave_size;
+    return (agate_geometry_layout){
+        .waves = waves, .threads = waves * wave_size, .busy_threads = waves * wave_size};
+}
+
+static bool is_partly_used(const agate_geometry_layout *layout) {
+    return layout->busy_threads < layout->threads;
+}
+
+agate_geometry_layout agate_get_geometry_layout(const agate_shader_state *state,
+                                                const agate_host *host) {
+    agate_geometry_layout layout = size_groups(state, host);
+    layout.launch_vgprs = is_hull(state) ? 6 : stage_is_merged(state) ? 9 : 4;
+    layout.launch_words = layout.waves * WAVE_WORDS + layout.threads * layout.launch_vgprs;
     layout.positions = (1u << vertex_position_count(state)) - 1;
     for (uint32_t i = 0; i < state->linkage.count && i < AGATE_MAX_VARYINGS; i++)
         if (state->linkage.parameter[i] < AGATE_MAX_VARYINGS)
@@ -81,9 +101,10 @@ bool prepass_record_slot(const agate_geometry_layout *layout, unsigned target, u
 static void prepare(compilation *c) {
     const agate_shader_state *state = &c->options.state;
     agate_geometry_layout *layout = ARENA_ARRAY(&c->memory, agate_geometry_layout, 1);
-    *layout = agate_get_geometry_layout(state);
+    *layout = agate_get_geometry_layout(state, &c->options.host);
     c->stage_state = layout;
-    c->group_threads = layout->threads;
+    c->group_threads = layout->waves * state->wave_size;
+    c->options.wide_lanes |= is_partly_used(layout);
     if (stage_is_merged(state))
         c->lds_bytes = LDS_UNIT_BYTES * (is_hull(state) ? register_field(state->pgm_rsrc2, 18, 9)
                                                         : register_field(state->pgm_rsrc2, 19, 8));
@@ -104,10 +125,25 @@ static ir_value group_number(ir_program *p) {
     return ir_add(p, first, ir_op0(p, IR_GROUP_INPUT, IR_IN_GROUP_ID));
 }
 
+static ir_value wave_in_group(lifter *l) {
+    return layout_of(l)->waves > 1 ? ir_op0(l->ir, IR_WAVE_ID, 0) : ir_u32(l->ir, 0);
+}
+
 static ir_value thread_in_group(lifter *l) {
     ir_program *p = l->ir;
-    ir_value first = ir_opk(p, IR_MUL, ir_op0(p, IR_WAVE_ID, 0), l->wave_size);
+    ir_value first = ir_opk(p, IR_MUL, wave_in_group(l), l->wave_size);
     return ir_add(p, first, ir_op0(p, IR_LANE_ID, 0));
+}
+
+static ir_value has_slot(lifter *l) {
+    return is_partly_used(layout_of(l))
+               ? ir_opk(l->ir, IR_ULT, thread_in_group(l), layout_of(l)->threads)
+               : ir_bool(l->ir, true);
+}
+
+static ir_value exporting_lanes(lifter *l) {
+    ir_value exec = lift_exec(l);
+    return ir_and(l->ir, exec, has_slot(l));
 }
 
 static ir_value first_thread_of_group(lifter *l) {
@@ -130,7 +166,7 @@ static ir_value launch_word(lifter *l, ir_value first, uint32_t word) {
 
 /* `offset` is in agate_wave_launch. */
 static ir_value wave_word(lifter *l, size_t offset) {
-    ir_value first = ir_opk(l->ir, IR_MUL, ir_op0(l->ir, IR_WAVE_ID, 0), WAVE_WORDS);
+    ir_value first = ir_opk(l->ir, IR_MUL, wave_in_group(l), WAVE_WORDS);
     return launch_word(l, first, (uint32_t)(offset / sizeof(uint32_t)));
 }
 
@@ -147,11 +183,28 @@ static ir_value argument(ir_program *p) {
 
 /* ---- Entry ---- */
 
+/* The bits that a count of threads can have, in a field of that width. */
+static uint32_t count_bits(const lifter *l, unsigned width) {
+    return is_partly_used(layout_of(l)) ? layout_of(l)->busy_threads : (1u << width) - 1;
+}
+
+static ir_value merged_word(lifter *l, unsigned sgpr) {
+    return wave_word(l, offsetof(agate_wave_launch, sgprs.merged) + (sgpr - 2) * sizeof(uint32_t));
+}
+
+/* What is known of s2 and s3 is put in the code, so that the program's own tests of them fold. */
 static void set_merged_sgprs(lifter *l) {
+    ir_program *p = l->ir;
+    const agate_shader_state *state = &l->compilation->options.state;
     stage_set_merged_sgprs(l);
-    for (unsigned i = 0; i < 3; i++)
-        lift_set(l, 2 + i,
-                 wave_word(l, offsetof(agate_wave_launch, sgprs.merged) + i * sizeof(uint32_t)));
+    ir_value group = merged_word(l, 2);
+    if (!is_hull(state) && state->stage != AGATE_STAGE_GS)
+        group = ir_opk(p, IR_AND, group, 0xFFF | count_bits(l, 9) << 12 | count_bits(l, 9) << 22);
+    lift_set(l, 2, group);
+    ir_value wave = ir_opk(p, IR_AND, merged_word(l, 3), count_bits(l, 8) * 0x101 | 0xFF << 16);
+    wave = ir_or(p, wave, ir_opk(p, IR_SHL, wave_in_group(l), 24));
+    lift_set(l, 3, ir_opk(p, IR_OR, wave, layout_of(l)->waves << 28));
+    lift_set(l, 4, merged_word(l, 4));
 }
 
 /* SPI_SHADER_PGM_RSRC2_VS enables each of those that follow the user data. */
@@ -180,20 +233,23 @@ static void set_vertex_sgprs(lifter *l) {
 static ir_value enter(lifter *l) {
     ir_program *p = l->ir;
     const agate_geometry_layout *layout = layout_of(l);
-    ir_value first = ir_opk(p, IR_MUL, thread_in_group(l), layout->launch_vgprs);
-    uint32_t waves = layout->threads / l->wave_size;
+    ir_value thread = thread_in_group(l);
+    ir_value slotted = has_slot(l);
+    thread = ir_select(p, slotted, thread, ir_u32(p, 0));
+    ir_value first = ir_opk(p, IR_MUL, thread, layout->launch_vgprs);
     for (uint32_t i = 0; i < layout->launch_vgprs; i++)
-        lift_set(l, ISA_VGPR0 + i, launch_word(l, first, waves * WAVE_WORDS + i));
+        lift_set(l, ISA_VGPR0 + i, launch_word(l, first, layout->waves * WAVE_WORDS + i));
 
-    ir_value lanes = wave_word(l, offsetof(agate_wave_launch, lanes));
     if (stage_is_merged(&l->compilation->options.state)) {
         set_merged_sgprs(l);
         lift_write_mask(l, ISA_EXEC_LO, ir_bool(p, true));
     } else {
         set_vertex_sgprs(l);
+        ir_value lanes = wave_word(l, offsetof(agate_wave_launch, lanes));
+        lanes = ir_opk(p, IR_AND, lanes, count_bits(l, 8));
         lift_write_mask(l, ISA_EXEC_LO, ir_op2(p, IR_ULT, ir_op0(p, IR_LANE_ID, 0), lanes));
     }
-    return ir_not(p, ir_opk(p, IR_EQ, lanes, 0));
+    return ir_bool(p, true);
 }
 
 /* ---- Exports ---- */
@@ -201,7 +257,8 @@ static ir_value enter(lifter *l) {
 static void export_primitive(lifter *l, ir_value word) {
     ir_program *p = l->ir;
     uint32_t count = primitive_corners(&l->compilation->options.state);
-    ir_value kept = ir_and(p, lift_exec(l), ir_not(p, ir_test_bit(p, word, PRIMITIVE_NULL_BIT)));
+    ir_value kept =
+        ir_and(p, exporting_lanes(l), ir_not(p, ir_test_bit(p, word, PRIMITIVE_NULL_BIT)));
     ir_value corners[3];
     for (uint32_t i = 0; i < count; i++) {
         corners[i] = ir_bits(p, word, PRIMITIVE_CORNER_STEP * i, PRIMITIVE_CORNER_BITS);
@@ -227,12 +284,12 @@ static void export_vector(lifter *l, uint32_t slot) {
     ir_value place =
         ir_opk(p, IR_ADD, ir_opk(p, IR_MUL, record, layout_of(l)->record_words / 4), slot);
     if (exp->enable == 15) {
-        store_output(p, lift_exec(l), place, ir_vector(p, components, 4));
+        store_output(p, exporting_lanes(l), place, ir_vector(p, components, 4));
         return;
     }
     for (unsigned i = 0; i < 4; i++)
         if (components[i])
-            store_output(p, lift_exec(l), ir_opk(p, IR_ADD, ir_opk(p, IR_MUL, place, 4), i),
+            store_output(p, exporting_lanes(l), ir_opk(p, IR_ADD, ir_opk(p, IR_MUL, place, 4), i),
                          components[i]);
 }
 
@@ -266,7 +323,7 @@ static void emit_vertex(lifter *l, unsigned stream) {
     ir_program *p = l->ir;
     ir_value cuts = lift_get(l, CUT_STREAMS);
     ir_value count = ir_opk(p, IR_ADD, lift_get(l, EMITTED), 1);
-    ir_value logged = ir_and(p, lift_exec(l), ir_op2(p, IR_ULT, count, argument(p)));
+    ir_value logged = ir_and(p, exporting_lanes(l), ir_op2(p, IR_ULT, count, argument(p)));
     ir_value cut = ir_opk(p, IR_MUL, ir_bits(p, cuts, stream, 1), AGATE_LOG_CUT);
     store_output(p, logged, ir_add(p, log_start(l), count), ir_opk(p, IR_OR, cut, stream));
     update(l, EMITTED, logged, count);
@@ -291,13 +348,13 @@ static void send_message(lifter *l) {
         emit_vertex(l, stream);
     if (message & OP_CUT) {
         ir_value cuts = ir_opk(l->ir, IR_OR, lift_get(l, CUT_STREAMS), 1u << stream);
-        update(l, CUT_STREAMS, lift_exec(l), cuts);
+        update(l, CUT_STREAMS, exporting_lanes(l), cuts);
     }
 }
 
 static void leave(lifter *l) {
     if (l->compilation->options.state.stage == AGATE_STAGE_GS)
-        store_output(l->ir, ir_bool(l->ir, true), log_start(l), lift_get(l, EMITTED));
+        store_output(l->ir, has_slot(l), log_start(l), lift_get(l, EMITTED));
 }
 
 const stage prepass_stage = {

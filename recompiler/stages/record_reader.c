@@ -16,7 +16,8 @@ static ir_value record_number(ir_program *p) {
 
 static ir_value enter(lifter *l) {
     ir_program *p = l->ir;
-    agate_geometry_layout layout = agate_get_geometry_layout(&l->compilation->options.state);
+    const agate_recompile_options *options = &l->compilation->options;
+    agate_geometry_layout layout = agate_get_geometry_layout(&options->state, &options->host);
     ir_value records = ir_block_u64(p, offsetof(agate_shader_block, stage.geometry.outputs));
     ir_value first = ir_opk(p, IR_MUL, record_number(p), layout.record_words / 4);
     uint64_t how = host_access_imm((host_access){.sharing = SHARING_READ_ONLY});

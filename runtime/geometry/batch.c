@@ -17,7 +17,7 @@ void batch_begin(pipeline *p, batch *b, agate_stage stage, uint32_t capacity) {
     stage_decode_geometry(p->regs, stage, (uint32_t)min_u64(p->drawn, 3), &b->setup);
     if (stage != AGATE_STAGE_HS && stage != AGATE_STAGE_GS)
         b->setup.state.linkage = p->linkage;
-    b->layout = agate_get_geometry_layout(&b->setup.state);
+    b->layout = agate_get_geometry_layout(&b->setup.state, &p->context->device->vk.host);
     uint32_t output_bytes = b->layout.threads * (b->layout.record_words + PRIMITIVE_WORDS) * WORD;
     /* One group's worth is left for record 0. */
     uint64_t room = min_u64(BATCH_LAUNCH_BYTES / WORD / b->layout.launch_words,
@@ -54,8 +54,7 @@ agate_wave_launch *batch_wave(const batch *b, uint32_t group, uint32_t wave) {
 }
 
 uint32_t *batch_vgprs(const batch *b, uint32_t group, uint32_t thread) {
-    uint32_t waves = b->layout.threads / b->setup.state.wave_size;
-    return launch_of(b, group) + waves * WAVE_WORDS + thread * b->layout.launch_vgprs;
+    return launch_of(b, group) + b->layout.waves * WAVE_WORDS + thread * b->layout.launch_vgprs;
 }
 
 static uint8_t *recent_slot(batch *b, const vertex *v) {
@@ -87,16 +86,10 @@ static uint32_t lanes_of(const batch *b, uint32_t threads, uint32_t wave) {
     return (uint32_t)min_u64(size, max_u64(threads, wave * size) - wave * size);
 }
 
-uint32_t batch_launch_merged(batch *b, uint32_t first, uint32_t second, uint32_t least) {
-    uint32_t size = b->setup.state.wave_size;
-    uint32_t waves = (uint32_t)(max_u64(max_u64(first, second), least) + size - 1) / size;
-    for (uint32_t i = 0; i < waves; i++) {
-        agate_wave_launch *wave = batch_wave(b, b->groups, i);
-        wave->lanes = size;
-        wave->sgprs.merged[1] =
-            lanes_of(b, first, i) | lanes_of(b, second, i) << 8 | i << 24 | waves << 28;
-    }
-    return waves;
+void batch_launch_merged(batch *b, uint32_t first, uint32_t second) {
+    for (uint32_t i = 0; i < b->layout.waves; i++)
+        batch_wave(b, b->groups, i)->sgprs.merged[1] =
+            lanes_of(b, first, i) | lanes_of(b, second, i) << 8;
 }
 
 void batch_close(batch *b) {

@@ -39,16 +39,12 @@ shape hull_shape(const registers *regs) {
     return (shape)tess_primitive_vertices(&settings);
 }
 
-static uint32_t patches_in_group(const registers *regs) {
-    return REG_FIELD(regs, VGT_LS_HS_CONFIG, NUM_PATCHES);
-}
-
 static uint32_t output_points(const registers *regs) {
     return REG_FIELD(regs, VGT_LS_HS_CONFIG, HS_NUM_OUTPUT_CP);
 }
 
-static uint32_t group_factor_words(const registers *regs) {
-    return patches_in_group(regs) * tess_factor_count(REG_FIELD(regs, VGT_TF_PARAM, TYPE));
+static uint32_t group_factor_words(const pipeline *p) {
+    return p->group_patches * tess_factor_count(REG_FIELD(p->regs, VGT_TF_PARAM, TYPE));
 }
 
 /* Each group of a batch has its own part of the factor ring, and its own off-chip buffer. */
@@ -62,19 +58,22 @@ static bool begin(pipeline *p) {
         return device_fail(device, AGATE_GUEST_FAULT, "VGT_TF_PARAM 0x%08X is no tessellator mode",
                            REG(regs, VGT_TF_PARAM));
     uint32_t inputs = REG_FIELD(regs, VGT_LS_HS_CONFIG, HS_NUM_INPUT_CP);
+    uint32_t patches = REG_FIELD(regs, VGT_LS_HS_CONFIG, NUM_PATCHES);
     uint64_t points = max_u64(inputs, output_points(regs));
-    if (!inputs || !patches_in_group(regs) || points > ASSEMBLER_HISTORY ||
-        points * patches_in_group(regs) > AGATE_MAX_GEOMETRY_THREADS)
+    if (!inputs || !patches || points > ASSEMBLER_HISTORY ||
+        points * patches > AGATE_MAX_GEOMETRY_THREADS)
         return device_fail(device, AGATE_GUEST_FAULT,
                            "VGT_LS_HS_CONFIG 0x%08X describes no hull group that can exist",
                            REG(regs, VGT_LS_HS_CONFIG));
-    uint32_t groups = REG_FIELD(regs, VGT_TF_RING_SIZE, SIZE) / group_factor_words(regs);
+    batch *b = &p->hull;
+    batch_begin(p, b, AGATE_STAGE_HS, REG_FIELD(regs, VGT_HS_OFFCHIP_PARAM, OFFCHIP_BUFFERING) + 1);
+    p->group_patches = (uint32_t)min_u64(patches, b->layout.busy_threads / points);
+    uint32_t groups = REG_FIELD(regs, VGT_TF_RING_SIZE, SIZE) / group_factor_words(p);
     if (!groups)
         return device_fail(device, AGATE_GUEST_FAULT,
                            "VGT_TF_RING_SIZE is %u words, and one hull group needs %u",
-                           REG_FIELD(regs, VGT_TF_RING_SIZE, SIZE), group_factor_words(regs));
-    uint32_t buffers = REG_FIELD(regs, VGT_HS_OFFCHIP_PARAM, OFFCHIP_BUFFERING) + 1;
-    batch_begin(p, &p->hull, AGATE_STAGE_HS, (uint32_t)min_u64(groups, buffers));
+                           REG_FIELD(regs, VGT_TF_RING_SIZE, SIZE), group_factor_words(p));
+    b->capacity = (uint32_t)min_u64(b->capacity, groups);
     if (!p->mesh)
         p->mesh = device_calloc(device, 1, sizeof *p->mesh);
     return p->mesh;
@@ -83,14 +82,11 @@ static bool begin(pipeline *p) {
 static void close_group(pipeline *p) {
     batch *b = &p->hull;
     uint32_t granularity = REG_FIELD(p->regs, VGT_HS_OFFCHIP_PARAM, OFFCHIP_GRANULARITY);
-    uint32_t waves =
-        batch_launch_merged(b, b->vertex_count, b->primitives * output_points(p->regs), 0);
-    for (uint32_t i = 0; i < waves; i++) {
-        uint32_t *sgprs = batch_wave(b, b->groups, i)->sgprs.merged;
-        sgprs[SGPR_OFFCHIP_OFFSET] = b->groups * (LARGEST_OFFCHIP_BUFFER >> granularity);
-        sgprs[SGPR_FACTOR_OFFSET] =
-            b->groups * group_factor_words(p->regs) * (uint32_t)sizeof(float);
-    }
+    batch_launch_merged(b, b->vertex_count, b->primitives * output_points(p->regs));
+    /* A patch has at most 32 points, so the group is one wave. */
+    uint32_t *sgprs = batch_wave(b, b->groups, 0)->sgprs.merged;
+    sgprs[SGPR_OFFCHIP_OFFSET] = b->groups * (LARGEST_OFFCHIP_BUFFER >> granularity);
+    sgprs[SGPR_FACTOR_OFFSET] = b->groups * group_factor_words(p) * (uint32_t)sizeof(float);
     p->counts[STATISTIC_VERTICES_SHADED] += b->vertex_count;
     p->counts[STATISTIC_PATCHES] += b->primitives;
     batch_close(b);
@@ -114,8 +110,8 @@ static bool tessellate_batch(pipeline *p, const float *factors, uint32_t patches
     uint32_t count = tess_factor_count(settings.domain);
     primitive out = {.count = tess_primitive_vertices(&settings)};
     for (uint32_t i = 0; i < patches; i++, factors += count) {
-        uint32_t group = i / patches_in_group(p->regs);
-        uint32_t patch = i % patches_in_group(p->regs);
+        uint32_t group = i / p->group_patches;
+        uint32_t patch = i % p->group_patches;
         if (!i || memcmp(factors, factors - count, count * sizeof *factors) != 0)
             tessellate(&settings, factors, p->mesh);
         out.id = batch_vgprs(b, group, patch * output_points(p->regs))[VGPR_PATCH];
@@ -129,7 +125,7 @@ static bool tessellate_batch(pipeline *p, const float *factors, uint32_t patches
 /* The next stage must finish with the off-chip buffers before another batch overwrites them. */
 static bool flush(pipeline *p) {
     batch *b = &p->hull;
-    uint32_t patches = b->groups * patches_in_group(p->regs) + b->primitives;
+    uint32_t patches = b->groups * p->group_patches + b->primitives;
     if (b->primitives)
         close_group(p);
     if (!patches)
@@ -160,7 +156,7 @@ static bool add(pipeline *p, const primitive *input) {
         vgprs[VGPR_PATCH] = input->id;
         vgprs[VGPR_PLACE] = b->primitives | i << 8;
     }
-    if (++b->primitives == patches_in_group(p->regs))
+    if (++b->primitives == p->group_patches)
         close_group(p);
     return b->groups < b->capacity || flush(p);
 }

@@ -109,12 +109,12 @@ static bool add(pipeline *p, const primitive *input) {
     uint32_t threads[3];
     bool roomy = b->primitives < AGATE_MAX_GEOMETRY_THREADS;
     if (!b->primitives || !roomy || !batch_suits(b, input) ||
-        !batch_place(b, input, !streamed, b->layout.threads, threads)) {
+        !batch_place(b, input, !streamed, b->layout.busy_threads, threads)) {
         if (b->primitives)
             close_wave(p);
         if ((b->groups == b->capacity && !flush(p)) || !open_wave(p, input))
             return false;
-        batch_place(b, input, !streamed, b->layout.threads, threads);
+        batch_place(b, input, !streamed, b->layout.busy_threads, threads);
     }
     b->primitives++;
     if (streamed) {

@@ -51,23 +51,17 @@ shape merged_shape(const registers *regs, uint32_t stream) {
 static bool set_limits(pipeline *p) {
     const registers *regs = p->regs;
     merged_limits *limits = &p->limits;
-    uint32_t threads = p->merged.layout.threads;
-    bool instanced = has_program(regs) && REG_FIELD(regs, VGT_GS_INSTANCE_CNT, ENABLE);
-    limits->instances =
-        instanced ? (uint32_t)max_u64(REG_FIELD(regs, VGT_GS_INSTANCE_CNT, CNT), 1) : 1;
-    limits->separate = instanced && is_ngg(p) &&
-                       REG_FIELD(regs, VGT_GS_INSTANCE_CNT, EN_MAX_VERT_OUT_PER_GS_INSTANCE);
+    uint32_t threads = p->merged.layout.busy_threads;
+    limits->instances = stage_geometry_instances(regs);
     /* A vertex program hands the primitive's number to the pixel shader through its vertices. */
     limits->reuses =
         has_program(regs) || !REG_FIELD(regs, VGT_PRIMITIVEID_EN, NGG_DISABLE_PROVOK_REUSE);
 
-    uint64_t each = limits->separate ? 1 : limits->instances;
-    if (has_program(regs) && is_ngg(p))
-        each *= max_u64(most_emitted(regs), 1);
+    uint32_t each = limits->instances.threads;
     if (each > threads)
         return device_fail(p->context->device, AGATE_GUEST_FAULT,
-                           "one primitive needs %u threads, and a geometry group has %u",
-                           (uint32_t)each, threads);
+                           "one primitive needs %u threads, and a geometry group has %u", each,
+                           threads);
     uint32_t vertices = REG_FIELD(regs, VGT_GS_ONCHIP_CNTL, ES_VERTS_PER_SUBGRP);
     uint32_t primitives = REG_FIELD(regs, VGT_GS_ONCHIP_CNTL, GS_PRIMS_PER_SUBGRP);
     limits->vertices = (uint32_t)min_u64(vertices ? vertices : threads, threads);
@@ -77,10 +71,6 @@ static bool set_limits(pipeline *p) {
 
 static uint32_t wave_ring_words(const pipeline *p) {
     return REG_FIELD(p->regs, VGT_GSVS_RING_ITEMSIZE, ITEMSIZE) * p->merged.setup.state.wave_size;
-}
-
-static uint32_t waves_in_group(const batch *b) {
-    return b->layout.threads / b->setup.state.wave_size;
 }
 
 /* With a geometry program, s2 counts what the group may export, and not what it was given. */
@@ -93,13 +83,12 @@ static void close_group(pipeline *p) {
     if (has_program(p->regs) && is_ngg(p)) {
         uint64_t factor = max_u64(REG_FIELD(p->regs, GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR), 1);
         vertices = b->primitives * most_emitted(p->regs);
-        primitives = (uint32_t)min_u64(b->primitives * factor, b->layout.threads);
+        primitives = (uint32_t)min_u64(b->primitives * factor, b->layout.busy_threads);
     }
-    uint32_t least = (uint32_t)max_u64(vertices, primitives);
-    uint32_t waves = batch_launch_merged(b, b->vertex_count, b->primitives, least);
-    for (uint32_t i = 0; i < waves; i++) {
+    batch_launch_merged(b, b->vertex_count, b->primitives);
+    for (uint32_t i = 0; i < b->layout.waves; i++) {
         uint32_t *sgprs = batch_wave(b, b->groups, i)->sgprs.merged;
-        uint32_t number = b->groups * waves_in_group(b) + i;
+        uint32_t number = b->groups * b->layout.waves + i;
         sgprs[SGPR_OFFCHIP_OFFSET] = b->offchip_offset;
         if (is_ngg(p)) {
             sgprs[SGPR_GROUP] = (b->groups & 0xFFF) | vertices << 12 | primitives << 22;
@@ -152,14 +141,14 @@ static bool add_invocations(pipeline *p, const primitive *input, uint32_t first,
     }
     for (uint32_t i = 0; i < count; i++)
         launch_primitive(p, input, threads, first + i);
-    bool full = limits->separate || b->primitives == limits->primitives * count ||
+    bool full = count < limits->instances.count || b->primitives == limits->primitives * count ||
                 b->vertex_count > limits->vertices;
     return !full || next_group(p);
 }
 
 static bool add(pipeline *p, const primitive *input) {
-    uint32_t together = p->limits.separate ? 1 : p->limits.instances;
-    for (uint32_t first = 0; first < p->limits.instances; first += together)
+    uint32_t together = p->limits.instances.together;
+    for (uint32_t first = 0; first < p->limits.instances.count; first += together)
         if (!add_invocations(p, input, first, together))
             return false;
     return true;
@@ -200,7 +189,7 @@ static uint32_t log_words(const registers *regs) {
 static bool begin_legacy(pipeline *p) {
     batch *b = &p->merged;
     batch_begin(p, b, AGATE_STAGE_GS, UINT32_MAX);
-    uint64_t group_words = max_u64((uint64_t)wave_ring_words(p) * waves_in_group(b), 1);
+    uint64_t group_words = max_u64((uint64_t)wave_ring_words(p) * b->layout.waves, 1);
     uint64_t groups = (uint64_t)REG(p->regs, VGT_GSVS_RING_SIZE) * RING_UNIT_WORDS / group_words;
     if (!groups && wave_ring_words(p))
         return device_fail(p->context->device, AGATE_GUEST_FAULT,
@@ -214,12 +203,14 @@ static bool begin_legacy(pipeline *p) {
 /* Where, in words, the ring has the first word of a thread's first vertex. */
 static uint32_t ring_place(const pipeline *p, uint32_t thread, uint32_t stream) {
     const registers *regs = p->regs;
+    const agate_geometry_layout *layout = &p->merged.layout;
     uint32_t size = p->merged.setup.state.wave_size;
-    uint32_t lane = thread % size;
+    uint32_t wave = thread / layout->threads * layout->waves + thread % layout->threads / size;
+    uint32_t lane = thread % layout->threads % size;
     uint32_t before = stream ? regs->values[REG_VGT_GSVS_RING_OFFSET_1 + stream - 1] : 0;
     uint32_t stride = vertex_words(regs, stream) * most_emitted(regs);
-    return thread / size * wave_ring_words(p) + before * size +
-           (lane - lane % RING_INTERLEAVE) * stride + lane % RING_INTERLEAVE;
+    return wave * wave_ring_words(p) + before * size + (lane - lane % RING_INTERLEAVE) * stride +
+           lane % RING_INTERLEAVE;
 }
 
 /* Makes primitives of the strips that one thread emitted to one stream. */
@@ -259,9 +250,9 @@ static bool send_stream(pipeline *p, const uint32_t *logs, uint32_t stream) {
     const batch *b = &p->merged;
     uint32_t size = b->setup.state.wave_size;
     for (uint32_t thread = 0; thread < b->groups * b->layout.threads; thread++) {
-        const agate_wave_launch *wave =
-            batch_wave(b, thread / b->layout.threads, thread % b->layout.threads / size);
-        bool ran = thread % size < (wave->sgprs.merged[SGPR_WAVE] >> 8 & 0xFF);
+        uint32_t in_group = thread % b->layout.threads;
+        const agate_wave_launch *wave = batch_wave(b, thread / b->layout.threads, in_group / size);
+        bool ran = in_group % size < (wave->sgprs.merged[SGPR_WAVE] >> 8 & 0xFF);
         if (ran && !send_strips(p, logs + (size_t)thread * log_words(p->regs), thread, stream))
             return false;
     }

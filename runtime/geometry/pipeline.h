@@ -84,9 +84,8 @@ extern const pipeline_stage legacy_vertex_stage;
 typedef struct merged_limits {
     uint32_t vertices;
     uint32_t primitives;
-    uint32_t instances; /* Of the geometry program, for each primitive. */
-    bool separate;      /* Each instance has a group of its own. */
-    bool reuses;        /* Primitives share vertices. */
+    stage_instances instances;
+    bool reuses; /* Primitives share vertices. */
 } merged_limits;
 
 /* It is kept from draw to draw for its buffers. */
@@ -104,6 +103,7 @@ struct pipeline {
     batch hull;
     batch merged;
     batch last;
+    uint32_t group_patches;
     merged_limits limits;
     ARRAY(uint32_t) indices;  /* For the legacy vertex stage's draw. */
     uint32_t stream_vertices; /* Those of its open wave that are streamed out. */
@@ -130,9 +130,8 @@ uint32_t *batch_vgprs(const batch *b, uint32_t group, uint32_t thread);
  * `reuses`. False, having changed nothing, if the group would have more than `limit`. */
 bool batch_place(batch *b, const primitive *input, bool reuses, uint32_t limit, uint32_t *threads);
 
-/* Makes the open group's waves exist for a merged program, and sets their s3. Its halves have
- * `first` and `second` threads, and the group at least `least`. Returns the number of waves. */
-uint32_t batch_launch_merged(batch *b, uint32_t first, uint32_t second, uint32_t least);
+/* Sets the open group's s3, for a merged program whose halves have that many threads. */
+void batch_launch_merged(batch *b, uint32_t first, uint32_t second);
 
 void batch_close(batch *b);
 

@@ -1,5 +1,7 @@
 #include "runtime/state/stages.h"
 
+#include "runtime/core/array.h"
+
 enum {
     VS_STAGE_DOMAIN = 1,
     VS_STAGE_COPY = 2,
@@ -134,6 +136,34 @@ bool stage_streams_out(const registers *regs) {
     return REG(regs, VGT_STRMOUT_CONFIG) & 0xF;
 }
 
+stage_instances stage_geometry_instances(const registers *regs) {
+    if (!REG_FIELD(regs, VGT_SHADER_STAGES_EN, GS_EN))
+        return (stage_instances){1, 1, 1};
+    bool ngg = REG_FIELD(regs, VGT_SHADER_STAGES_EN, PRIMGEN_EN);
+    bool instanced = REG_FIELD(regs, VGT_GS_INSTANCE_CNT, ENABLE);
+    uint32_t count =
+        instanced ? (uint32_t)max_u64(REG_FIELD(regs, VGT_GS_INSTANCE_CNT, CNT), 1) : 1;
+    bool separate = ngg && REG_FIELD(regs, VGT_GS_INSTANCE_CNT, EN_MAX_VERT_OUT_PER_GS_INSTANCE);
+    stage_instances result = {count, separate ? 1 : count, separate ? 1 : count};
+    /* An NGG thread exports one vertex at most. */
+    if (ngg)
+        result.threads *= (uint32_t)max_u64(REG_FIELD(regs, VGT_GS_MAX_VERT_OUT, MAX_VERT_OUT), 1);
+    return result;
+}
+
+static uint32_t primitive_threads(const registers *regs, agate_stage stage) {
+    enum {
+        TRIANGLE = 3,
+        TRIANGLE_WITH_NEIGHBOURS = 6
+    };
+    if (stage == AGATE_STAGE_HS)
+        return (uint32_t)max_u64(REG_FIELD(regs, VGT_LS_HS_CONFIG, HS_NUM_INPUT_CP),
+                                 REG_FIELD(regs, VGT_LS_HS_CONFIG, HS_NUM_OUTPUT_CP));
+    if (stage == AGATE_STAGE_GS || stage == AGATE_STAGE_NGG_GS)
+        return (uint32_t)max_u64(stage_geometry_instances(regs).threads, TRIANGLE_WITH_NEIGHBOURS);
+    return TRIANGLE;
+}
+
 void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t primitive_vertices,
                            stage_setup *setup) {
     stage_decode(regs, stage, setup);
@@ -146,6 +176,7 @@ void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t pr
     state->pa_cl_vte_cntl = REG(regs, PA_CL_VTE_CNTL);
     state->primitive_vertices = primitive_vertices;
     state->transform_position = 1;
+    state->primitive_threads = primitive_threads(regs, stage);
     state->needs_prepass = stage_streams_out(regs);
     float planes[STAGE_MAX_CLIP_PLANES][4];
     state->clip_planes = stage_clip_planes(regs, planes);

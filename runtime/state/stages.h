@@ -31,6 +31,15 @@ uint32_t stage_clip_planes(const registers *regs, float planes[STAGE_MAX_CLIP_PL
 void stage_decode_geometry(const registers *regs, agate_stage stage, uint32_t primitive_vertices,
                            stage_setup *setup);
 
+/* What the geometry stage runs for each input primitive. */
+typedef struct stage_instances {
+    uint32_t count;
+    uint32_t together; /* In one group: all of them, or one. */
+    uint32_t threads;  /* That those need, for themselves and for what they export. */
+} stage_instances;
+
+stage_instances stage_geometry_instances(const registers *regs);
+
 /* Whether any stream is enabled, if only so that its primitives are counted. */
 bool stage_streams_out(const registers *regs);
 

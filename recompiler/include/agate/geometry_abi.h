@@ -4,6 +4,10 @@
  * hardware's. The caller plays the fixed-function part: it forms the groups, and says what each
  * wave finds in its registers. The block's `stage.geometry` has the addresses.
  *
+ * Groups are no larger than one primitive needs, in whole waves. Where the host's subgroups are
+ * small, only the first lanes of the wave are given work, so that the code of the others folds
+ * away.
+ *
  * `launches` holds, for each group, an agate_wave_launch for each of its waves and then the entry
  * VGPRs of each of its threads, `launch_vgprs` words each.
  *
@@ -29,7 +33,7 @@ enum {
 };
 
 typedef struct agate_wave_launch {
-    uint32_t lanes; /* Zero if the wave does not exist. */
+    uint32_t lanes; /* Of the vertex stage. A merged program finds its counts in s3. */
     union {
         uint32_t merged[3]; /* s2, s3 and s4 of a hull or geometry program. */
         struct {
@@ -42,7 +46,9 @@ typedef struct agate_wave_launch {
 } agate_wave_launch;
 
 typedef struct agate_geometry_layout {
-    uint32_t threads; /* In a group: whole waves. */
+    uint32_t waves;
+    uint32_t threads;      /* Of a group: those that have launches and outputs. */
+    uint32_t busy_threads; /* No count in a launch may be larger. */
     uint32_t launch_vgprs;
     uint32_t launch_words; /* Of a whole group. */
     /* A record has four words for each of these, in order. */
@@ -52,7 +58,8 @@ typedef struct agate_geometry_layout {
 } agate_geometry_layout;
 
 /* For any stage before the rasteriser. `positions` and `parameters` have a bit for each export. */
-AGATE_API agate_geometry_layout agate_get_geometry_layout(const agate_shader_state *state);
+AGATE_API agate_geometry_layout agate_get_geometry_layout(const agate_shader_state *state,
+                                                          const agate_host *host);
 
 /* The vertex module that draws the records which a pre-pass module of this state left. Only the
  * state and the host of `options` count. */

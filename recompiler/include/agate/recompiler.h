@@ -110,8 +110,11 @@ typedef struct agate_shader_state {
     uint32_t pa_cl_vte_cntl;
     uint32_t primitive_vertices; /* 1, 2 or 3. */
     uint32_t transform_position; /* Not zero: apply the block's `scale` and `offset`. */
+    /* The threads that the pre-pass needs for one input primitive. Zero: the largest group that the
+     * registers allow. */
+    uint32_t primitive_threads;
     uint32_t needs_prepass; /* Not zero: never make a host vertex shader of it. */
-    uint32_t clip_planes;        /* How many of the block's planes add a clip distance. */
+    uint32_t clip_planes;   /* How many of the block's planes add a clip distance. */
     agate_linkage linkage;
 } agate_shader_state;
 
