@@ -1,10 +1,6 @@
 /* Integer operations on known bits. */
 #include "recompiler/ir/program.h"
 
-enum {
-    ZERO_BITS_DEPTH = 5
-};
-
 static int64_t to_signed(uint64_t bits, ir_type type) {
     return type == IR_B32 ? (int32_t)(uint32_t)bits : (int64_t)bits;
 }
@@ -110,64 +106,34 @@ static uint64_t possible_product(uint64_t a, uint64_t b) {
     return ((a | b) >> 32 ? UINT64_MAX : ir_smear(a * b)) & ~aligned;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): `depth` bounds it. */
-static uint64_t possible_bits(const ir_program *p, ir_value value, unsigned depth) {
-    const ir_instruction *v = ir_get(p, value);
+uint64_t ir_possible_bits(const ir_program *p, const ir_instruction *v) {
     uint64_t all = ir_all_ones((ir_type)v->type);
-    if (v->op == IR_CONST) {
-        return v->imm;
-    }
-    if (v->op == IR_LANE_ID) {
-        return p->wave_size - 1;
-    }
-    if (v->op == IR_COUNT_BELOW || v->op == IR_BIT_COUNT) {
-        return 63;
-    }
-    if (!depth) {
-        return all;
-    }
-    uint64_t args[3] = {0};
-    uint32_t first = v->op == IR_SELECT;
+    uint64_t a = v->count > 0 ? ir_get(p, v->args[0])->possible : 0;
+    uint64_t b = v->count > 1 ? ir_get(p, v->args[1])->possible : 0;
     switch (v->op) {
+    case IR_LANE_ID: return p->wave_size - 1;
+    case IR_COUNT_BELOW:
+    case IR_BIT_COUNT: return 63;
     case IR_SHL:
     case IR_SHR:
-    case IR_UBFE:
-        for (uint32_t i = 1; i < v->count; i++) {
-            if (!ir_known(p, v->args[i], &args[i])) {
-                return all;
-            }
+    case IR_UBFE: {
+        ir_value last = v->args[v->count - 1];
+        if (ir_is(p, v->args[1], IR_CONST) && ir_is(p, last, IR_CONST)) {
+            const uint64_t args[] = {a, b, ir_get(p, last)->imm};
+            ir_evaluate((ir_op)v->op, (ir_type)v->type, args, &all);
         }
-        args[0] = possible_bits(p, v->args[0], depth - 1);
-        ir_evaluate((ir_op)v->op, (ir_type)v->type, args, &all);
         return all;
-    case IR_SELECT:
-    case IR_AND:
+    }
+    case IR_SELECT: return b | ir_get(p, v->args[2])->possible;
+    case IR_AND: return a & b;
     case IR_OR:
-    case IR_XOR:
-    case IR_UMIN:
-    case IR_ADD:
-    case IR_MUL:
-    case IR_PACK:
-    case IR_LOW:
-    case IR_HIGH:
-        for (uint32_t i = first; i < v->count; i++) {
-            args[i - first] = possible_bits(p, v->args[i], depth - 1);
-        }
-        break;
+    case IR_XOR: return a | b;
+    case IR_UMIN: return (a | b) & ir_smear(a) & ir_smear(b);
+    case IR_ADD: return a == all ? all : possible_sum(a, b) & all;
+    case IR_MUL: return possible_product(a, b) & all;
+    case IR_PACK: return a | b << 32;
+    case IR_LOW: return a & all;
+    case IR_HIGH: return a >> 32;
     default: return all;
     }
-    switch (v->op) {
-    case IR_AND: return args[0] & args[1];
-    case IR_UMIN: return (args[0] | args[1]) & ir_smear(args[0]) & ir_smear(args[1]);
-    case IR_ADD: return possible_sum(args[0], args[1]) & all;
-    case IR_MUL: return possible_product(args[0], args[1]) & all;
-    case IR_PACK: return args[0] | args[1] << 32;
-    case IR_LOW: return args[0] & all;
-    case IR_HIGH: return args[0] >> 32;
-    default: return args[0] | args[1];
-    }
-}
-
-uint64_t ir_zero_bits(const ir_program *p, ir_value value) {
-    return ~possible_bits(p, value, ZERO_BITS_DEPTH) & ir_all_ones(ir_type_of(p, value));
 }

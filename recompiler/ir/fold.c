@@ -2,12 +2,9 @@
  * and a commuting operation has any constant second. */
 #include "recompiler/ir/program.h"
 
-static ir_value fold_constants(ir_program *p, ir_op op, ir_type type, const ir_value *args,
+ir_value ir_fold_constants(ir_program *p, ir_op op, ir_type type, const ir_value *args,
                                uint32_t count) {
     uint64_t bits[3] = {0};
-    if (count == 0 || count > 3) {
-        return IR_NONE;
-    }
     for (uint32_t i = 0; i < count; i++) {
         if (!ir_known(p, args[i], &bits[i])) {
             return IR_NONE;
@@ -34,7 +31,7 @@ static bool selects_on(const ir_program *p, ir_value value, ir_value condition) 
     return ir_is(p, value, IR_SELECT) && ir_arg(p, value, 0) == condition;
 }
 
-static ir_value fold_select(ir_program *p, ir_value condition, ir_value a, ir_value b) {
+ir_value ir_fold_select(ir_program *p, ir_value condition, ir_value a, ir_value b) {
     if (ir_is(p, condition, IR_CONST)) {
         return ir_equals(p, condition, 1) ? a : b;
     }
@@ -79,7 +76,7 @@ static ir_value fold_order(ir_program *p, ir_op op, ir_value a, ir_value b) {
     return most(p, a) < least(p, b) ? ir_bool(p, op != IR_EQ) : IR_NONE;
 }
 
-static ir_value fold_comparison(ir_program *p, ir_op op, ir_value a, ir_value b) {
+ir_value ir_fold_comparison(ir_program *p, ir_op op, ir_value a, ir_value b) {
     if (a == b) {
         return ir_bool(p, op == IR_EQ);
     }
@@ -112,7 +109,7 @@ static bool is_count_below(const ir_program *p, ir_value value, uint64_t half) {
            ir_equals(p, ir_arg(p, value, 0), UINT32_MAX);
 }
 
-static ir_value fold_add(ir_program *p, ir_value a, ir_value b) {
+ir_value ir_fold_add(ir_program *p, ir_value a, ir_value b) {
     if (ir_equals(p, b, 0)) {
         return a;
     }
@@ -186,27 +183,17 @@ static ir_value fold_vector(ir_program *p, ir_type type, const ir_value *args, u
     return ir_type_of(p, whole) == type ? whole : IR_NONE;
 }
 
-ir_value ir_fold(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
+ir_value ir_fold_other(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
                  uint32_t count) {
-    ir_value constant = fold_constants(p, op, type, args, count);
-    if (constant) {
-        return constant;
-    }
     ir_value a = count > 0 ? args[0] : IR_NONE;
     ir_value b = count > 1 ? args[1] : IR_NONE;
     switch (op) {
-    case IR_SELECT: return fold_select(p, a, b, args[2]);
     case IR_VECTOR: return fold_vector(p, type, args, count);
     case IR_EXTRACT:
         /* The only constant vector is zero. */
         return ir_is(p, a, IR_VECTOR)  ? ir_arg(p, a, (uint32_t)imm)
                : ir_is(p, a, IR_CONST) ? ir_u32(p, 0)
                                        : IR_NONE;
-    case IR_AND:
-    case IR_OR:
-    case IR_XOR:
-    case IR_NOT: return ir_fold_logic(p, op, type, args);
-    case IR_ADD: return fold_add(p, a, b);
     case IR_SUB:
         return a == b                  ? ir_constant(p, type, 0)
                : ir_is(p, b, IR_CONST) ? ir_opk(p, IR_ADD, a, 0 - ir_get(p, b)->imm)
@@ -218,9 +205,6 @@ ir_value ir_fold(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_v
     case IR_SAR: return fold_shift(p, op, type, a, b);
     case IR_UMUL_HIGH:
     case IR_SMUL_HIGH: return ir_equals(p, b, 0) ? b : IR_NONE;
-    case IR_EQ:
-    case IR_ULT:
-    case IR_SLT: return fold_comparison(p, op, a, b);
     case IR_UBFE:
     case IR_SBFE: return fold_field(p, op, args);
     case IR_PACK:
@@ -229,6 +213,6 @@ ir_value ir_fold(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_v
                    : IR_NONE;
     case IR_LOW:
     case IR_HIGH: return ir_is(p, a, IR_PACK) ? ir_arg(p, a, op == IR_HIGH) : IR_NONE;
-    default: return ir_fold_wave(p, op, imm, args);
+    default: return IR_NONE;
     }
 }

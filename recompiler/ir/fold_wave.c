@@ -143,12 +143,11 @@ ir_value ir_fold_wave(ir_program *p, ir_op op, uint64_t imm, const ir_value *arg
     case IR_COUNT_BELOW: return fold_count_below(p, args[0], imm);
     case IR_READ_FIRST: return fold_read_first(p, args[0], args[1]);
     case IR_READ_LANE: return fold_read_lane(p, args[0], args[1]);
-    case IR_SHUFFLE: return varies(p, args[0]) ? IR_NONE : args[0];
-    /* By now a private load at a constant place no longer shows that it varies. */
+    case IR_SHUFFLE:
     case IR_HOST_SHUFFLE:
     case IR_HOST_QUAD_SWAP:
     case IR_HOST_QUAD_BROADCAST:
-    case IR_HOST_ANY: return ir_is(p, args[0], IR_CONST) ? args[0] : IR_NONE;
+    case IR_HOST_ANY: return varies(p, args[0]) ? IR_NONE : args[0];
     case IR_HOST_BALLOT: return ir_equals(p, args[0], 0) ? ir_u32(p, 0) : IR_NONE;
     default: return IR_NONE;
     }

@@ -103,6 +103,7 @@ typedef struct ir_instruction {
     uint32_t count;
     ir_value *args;
     uint64_t imm;
+    uint64_t possible; /* The bits that may be set, for a B32 or B64. */
     int32_t origin; /* The guest instruction, in bytes from the entry point. */
     uint32_t block; /* A constant belongs to none, wherever it lies in the array. */
 } ir_instruction;
@@ -147,6 +148,7 @@ typedef struct ir_program {
     uint32_t table_count;
     ir_value *inserted; /* See ir_insert_after. */
     bool unsettled;     /* A branch folded, so another rewrite may find more. */
+    bool made[IR_OP_COUNT]; /* Whether any value was made with that operation, so that a pass can skip. */
     struct ir_program *next;
 } ir_program;
 
@@ -279,8 +281,10 @@ static inline uint64_t ir_smear(uint64_t bits) {
     return bits;
 }
 
-/* Bits of a B32 or B64 value that are certainly zero, as far as a short look shows. */
-uint64_t ir_zero_bits(const ir_program *p, ir_value value);
+/* Bits of a B32 or B64 value that are certainly zero. */
+static inline uint64_t ir_zero_bits(const ir_program *p, ir_value value) {
+    return ~p->values[value].possible & (ir_type_of(p, value) == IR_B32 ? UINT32_MAX : UINT64_MAX);
+}
 
 /* ---- Passes ---- */
 

@@ -33,37 +33,43 @@ void ir_release(ir_program *p) {
     arena_release(&p->memory);
 }
 
-static ir_value append(ir_program *p, ir_op op, ir_type type, uint32_t count) {
-    if (p->count == p->capacity) {
-        if (p->count >= MOST_VALUES) {
-            compilation_fail(p->compilation, AGATE_RECOMPILE_BAD_INPUT, 0,
-                             "the shader needs more than %d IR values", MOST_VALUES);
-        }
-        p->values =
-            arena_reserve(&p->memory, p->values, &p->capacity, p->count + 1, sizeof *p->values);
-        if (p->inserted) {
-            p->inserted = memcpy(ARENA_ARRAY(&p->memory, ir_value, p->capacity), p->inserted,
-                                 p->count * sizeof *p->inserted);
-        }
+static void grow_values(ir_program *p) {
+    if (p->count >= MOST_VALUES) {
+        compilation_fail(p->compilation, AGATE_RECOMPILE_BAD_INPUT, 0,
+                         "the shader needs more than %d IR values", MOST_VALUES);
     }
+    p->values = arena_reserve(&p->memory, p->values, &p->capacity, p->count + 1, sizeof *p->values);
+    if (p->inserted) {
+        p->inserted = memcpy(ARENA_ARRAY(&p->memory, ir_value, p->capacity), p->inserted,
+                             p->count * sizeof *p->inserted);
+    }
+}
+
+static inline ir_value append(ir_program *p, ir_op op, ir_type type, uint32_t count) {
+    if (p->count == p->capacity) {
+        grow_values(p);
+    }
+    ir_value *args = arena_take(&p->memory, count * sizeof *args);
+    p->made[op] = true;
     p->values[p->count] = (ir_instruction){
         .op = (uint8_t)op,
         .type = (uint8_t)type,
         .count = count,
-        .args = arena_take(&p->memory, count * sizeof(ir_value)),
+        .args = args,
+        .possible = UINT64_MAX,
         .origin = p->origin,
-        .block = op == IR_CONST ? 0 : p->block,
+        .block = p->block,
     };
     return p->count++;
 }
 
 /* ---- Finding an equal value ---- */
 
-static ir_value *find_slot(const ir_program *p, ir_op op, ir_type type, uint64_t imm,
+static inline ir_value *find_slot(const ir_program *p, ir_op op, ir_type type, uint64_t imm,
                            const ir_value *args, uint32_t count) {
     const uint64_t mix = 0x9e3779b97f4a7c15ULL;
-    uint64_t hash = (imm ^ imm >> 32 ^ (uint64_t)(op << 4 | type) << 20) * mix;
-    for (uint32_t i = 0; i < count; i++) {
+    uint64_t hash = (imm ^ imm >> 32 ^ (uint64_t)op << 24) * mix;
+    for (uint32_t i = count; i-- > 0;) {
         hash = (hash ^ args[i]) * mix;
     }
     for (uint32_t index = (uint32_t)(hash >> 36);; index++) {
@@ -84,12 +90,7 @@ static ir_value *find_slot(const ir_program *p, ir_op op, ir_type type, uint64_t
     }
 }
 
-static void remember(ir_program *p, ir_value *slot, ir_value value) {
-    p->table_count += !*slot;
-    *slot = value;
-    if (p->table_count * 2 < p->table_size) {
-        return;
-    }
+static void grow_table(ir_program *p) {
     const ir_value *old = p->table;
     uint32_t old_size = p->table_size;
     p->table_size *= 4;
@@ -99,6 +100,14 @@ static void remember(ir_program *p, ir_value *slot, ir_value value) {
             const ir_instruction *v = &p->values[old[i]];
             *find_slot(p, (ir_op)v->op, (ir_type)v->type, v->imm, v->args, v->count) = old[i];
         }
+    }
+}
+
+static inline void remember(ir_program *p, ir_value *slot, ir_value value) {
+    p->table_count += !*slot;
+    *slot = value;
+    if (p->table_count * 2 >= p->table_size) {
+        grow_table(p);
     }
 }
 
@@ -128,12 +137,13 @@ ir_value ir_constant(ir_program *p, ir_type type, uint64_t bits) {
         return *slot;
     }
     ir_value value = append(p, IR_CONST, type, 0);
-    p->values[value].imm = bits;
+    p->values[value].imm = p->values[value].possible = bits;
+    p->values[value].block = 0;
     remember(p, slot, value);
     return value;
 }
 
-static ir_value add_value(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
+static inline ir_value add_value(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
                           uint32_t count) {
     ir_value value = append(p, op, type, count);
     ir_instruction *v = &p->values[value];
@@ -143,8 +153,34 @@ static ir_value add_value(ir_program *p, ir_op op, ir_type type, uint64_t imm, c
         varies |= p->values[args[i]].varies;
     }
     v->imm = imm;
+    v->possible = type == IR_BOOL ? 1 : ir_possible_bits(p, v);
     v->varies = varies && !(ir_ops[op].flags & IR_UNIFORM);
     return value;
+}
+
+/* This runs for nearly every value in every pass, so the commonest go straight to their rules. */
+static ir_value fold(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
+                     uint32_t count) {
+    if (count >= 1 && count <= 3 && ir_is(p, args[0], IR_CONST)) {
+        ir_value constant = ir_fold_constants(p, op, type, args, count);
+        if (constant) {
+            return constant;
+        }
+    }
+    switch (op) {
+    case IR_SELECT: return ir_fold_select(p, args[0], args[1], args[2]);
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR:
+    case IR_NOT: return ir_fold_logic(p, op, type, args);
+    case IR_ADD: return ir_fold_add(p, args[0], args[1]);
+    case IR_EQ:
+    case IR_ULT:
+    case IR_SLT: return ir_fold_comparison(p, op, args[0], args[1]);
+    default:
+        return op >= IR_LANE_ID ? ir_fold_wave(p, op, imm, args)
+                                : ir_fold_other(p, op, type, imm, args, count);
+    }
 }
 
 ir_value ir_make(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
@@ -156,29 +192,29 @@ ir_value ir_make(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_v
     if ((info->flags & IR_MASKED) && ir_equals(p, args[0], 0)) {
         return type == IR_VOID ? IR_NONE : ir_constant(p, type, 0);
     }
-    if (info->flags & (IR_EFFECT | IR_READS)) {
-        return add_value(p, op, type, imm, args, count);
-    }
-
-    /* A constant goes second, and otherwise the older value first. */
+    ir_value *slot = NULL;
     ir_value sorted[2];
-    if (info->flags & IR_COMMUTES) {
-        bool swap =
-            ir_is(p, args[0], IR_CONST) || (args[0] > args[1] && !ir_is(p, args[1], IR_CONST));
-        sorted[0] = args[swap];
-        sorted[1] = args[!swap];
-        args = sorted;
+    if (!(info->flags & (IR_EFFECT | IR_READS))) {
+        /* A constant goes second, and otherwise the older value first. */
+        if ((info->flags & IR_COMMUTES) &&
+            (ir_is(p, args[0], IR_CONST) || (args[0] > args[1] && !ir_is(p, args[1], IR_CONST)))) {
+            sorted[0] = args[1];
+            sorted[1] = args[0];
+            args = sorted;
+        }
+        ir_value simpler = fold(p, op, type, imm, args, count);
+        if (simpler) {
+            return simpler;
+        }
+        slot = find_slot(p, op, type, imm, args, count);
+        if (*slot && dominates_here(p, p->values[*slot].block)) {
+            return op == IR_ANY && branched_on_truth(p, *slot) ? ir_bool(p, true) : *slot;
+        }
     }
-    ir_value value = ir_fold(p, op, type, imm, args, count);
-    if (value) {
-        return value;
+    ir_value value = add_value(p, op, type, imm, args, count);
+    if (slot) {
+        remember(p, slot, value);
     }
-    ir_value *slot = find_slot(p, op, type, imm, args, count);
-    if (*slot && dominates_here(p, p->values[*slot].block)) {
-        return op == IR_ANY && branched_on_truth(p, *slot) ? ir_bool(p, true) : *slot;
-    }
-    value = add_value(p, op, type, imm, args, count);
-    remember(p, slot, value);
     return value;
 }
 
@@ -232,6 +268,7 @@ ir_value ir_insert_after(ir_program *p, ir_value anchor, ir_op op, ir_type type,
 
 void ir_replace(ir_program *p, ir_value value, ir_op op, ir_value a, ir_value b) {
     ir_instruction *v = &p->values[value];
+    p->made[op] = true;
     v->op = (uint8_t)op;
     v->count = b ? 2 : 1;
     v->args = arena_take(&p->memory, 2 * sizeof(ir_value));

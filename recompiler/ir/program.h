@@ -37,11 +37,18 @@ static inline ir_value ir_next_inserted(const ir_program *p, ir_value value) {
 ir_program *ir_rewrite_copies(ir_program *p, ir_rewrite_rule *rule, void *context, uint32_t copies);
 ir_value ir_mapped_copy(ir_rewriter *r, ir_value old, uint32_t copy);
 
-/* A simpler value that is equal, or IR_NONE. */
-ir_value ir_fold(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
+/* Each gives a simpler value that is equal, or IR_NONE. */
+ir_value ir_fold_constants(ir_program *p, ir_op op, ir_type type, const ir_value *args, uint32_t count);
+ir_value ir_fold_select(ir_program *p, ir_value condition, ir_value a, ir_value b);
+ir_value ir_fold_add(ir_program *p, ir_value a, ir_value b);
+ir_value ir_fold_comparison(ir_program *p, ir_op op, ir_value a, ir_value b);
+ir_value ir_fold_other(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
                  uint32_t count);
 ir_value ir_fold_logic(ir_program *p, ir_op op, ir_type type, const ir_value *args);
 ir_value ir_fold_wave(ir_program *p, ir_op op, uint64_t imm, const ir_value *args);
+
+/* What `possible` is for a new value, from that of its arguments. */
+uint64_t ir_possible_bits(const ir_program *p, const ir_instruction *v);
 
 static inline uint64_t ir_all_ones(ir_type type) {
     return type == IR_BOOL ? 1 : type == IR_B32 ? UINT32_MAX : UINT64_MAX;

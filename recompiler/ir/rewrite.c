@@ -13,18 +13,22 @@ bool *ir_find_live(ir_program *p) {
     for (uint32_t b = 0; b < p->block_count; b++) {
         live[p->blocks[b].condition] = true;
     }
-    for (ir_value value = 1; value < p->count; value++) {
-        if (live[value] || (ir_ops[p->values[value].op].flags & IR_EFFECT)) {
-            live[value] = true;
-            stack[depth++] = value;
+    /* Arguments mostly come before their user, where this sweep has yet to go. */
+    for (ir_value value = p->count - 1; value; value--) {
+        const ir_instruction *v = &p->values[value];
+        if (!live[value] && !(ir_ops[v->op].flags & IR_EFFECT)) {
+            continue;
         }
-    }
-    while (depth) {
-        const ir_instruction *v = &p->values[stack[--depth]];
-        for (uint32_t i = 0; i < v->count; i++) {
-            if (!live[v->args[i]]) {
-                live[v->args[i]] = true;
-                stack[depth++] = v->args[i];
+        live[value] = true;
+        for (;; v = &p->values[stack[--depth]]) {
+            for (const ir_value *arg = v->args, *end = arg + v->count; arg < end; arg++) {
+                if (*arg > value && !live[*arg]) {
+                    stack[depth++] = *arg;
+                }
+                live[*arg] = true;
+            }
+            if (!depth) {
+                break;
             }
         }
     }
@@ -63,14 +67,14 @@ static ir_value only_source(const ir_program *p, ir_value *same, ir_value phi) {
 }
 
 static void bypass_needless_phis(ir_program *p) {
+    if (!p->made[IR_PHI]) {
+        return;
+    }
     ARENA_LIST(ir_value) phis = {0};
     for (ir_value value = 1; value < p->count; value++) {
         if (ir_is(p, value, IR_PHI)) {
             *ARENA_PUSH(&p->memory, phis) = value;
         }
-    }
-    if (!phis.count) {
-        return;
     }
     ir_value *same = ARENA_ARRAY(&p->memory, ir_value, p->count);
     bool changed = true;
@@ -168,6 +172,20 @@ static ir_value copy_phi(rewriting *w, const ir_instruction *old) {
     return phi;
 }
 
+static inline ir_value copy_once(rewriting *w, const ir_instruction *old) {
+    ir_rewriter *r = &w->r;
+    if (old->op == IR_PHI) {
+        return copy_phi(w, old);
+    }
+    ir_value *args = w->args.items;
+    const ir_value *known = r->copies == 1 ? r->map : NULL;
+    for (uint32_t i = 0, count = old->count; i < count; i++) {
+        ir_value mapped = known ? known[old->args[i]] : IR_NONE;
+        args[i] = mapped ? mapped : ir_mapped(r, old->args[i]);
+    }
+    return w->rule(r, old, args);
+}
+
 static void copy_value(rewriting *w, ir_value value) {
     ir_rewriter *r = &w->r;
     const ir_instruction *old = ir_get(r->from, value);
@@ -180,20 +198,14 @@ static void copy_value(rewriting *w, ir_value value) {
     }
     r->value = value;
     r->to->origin = old->origin;
-    uint32_t copies = old->varies ? r->copies : 1;
-    for (r->copy = 0; r->copy < copies; r->copy++) {
-        ir_value made;
-        if (old->op == IR_PHI) {
-            made = copy_phi(w, old);
-        } else {
-            for (uint32_t i = 0; i < old->count; i++) {
-                w->args.items[i] = ir_mapped(r, old->args[i]);
-            }
-            made = w->rule(r, old, w->args.items);
+    ir_value *made = &r->map[(size_t)value * r->copies];
+    made[0] = copy_once(w, old);
+    if (r->copies > 1 && old->varies) {
+        for (r->copy = 1; r->copy < r->copies; r->copy++) {
+            made[r->copy] = copy_once(w, old);
         }
-        r->map[(size_t)value * r->copies + r->copy] = made;
+        r->copy = 0;
     }
-    r->copy = 0;
 }
 
 static void copy_block(rewriting *w, uint32_t index) {

@@ -30,9 +30,20 @@ static uint32_t flags_of(const code_instruction *instruction) {
     return isa_opcodes[instruction->decoded.opcode].flags;
 }
 
-bool code_ends_block(const code_instruction *instruction) {
-    return (flags_of(instruction) & (ISA_BRANCH | ISA_INDIRECT | ISA_END)) ||
-           instruction->decoded.opcode == ISA_S_BARRIER;
+/* Where the number of the instruction at `offset` is kept. */
+static uint32_t *number_at(code *program, int64_t offset) {
+    arena *memory = &program->compilation->memory;
+    uint64_t word = (uint64_t)offset / 4;
+    if (!program->last_page || word / CODE_PAGE_WORDS != program->last_page_key) {
+        uint64_t key = program->last_page_key = word / CODE_PAGE_WORDS;
+        uint32_t number = map_get(&program->page_numbers, key);
+        if (!number) {
+            *ARENA_PUSH(memory, program->pages) = ARENA_ARRAY(memory, uint32_t, CODE_PAGE_WORDS);
+            map_set(&program->page_numbers, memory, key, number = program->pages.count);
+        }
+        program->last_page = program->pages.items[number - 1];
+    }
+    return &program->last_page[word % CODE_PAGE_WORDS];
 }
 
 static uint32_t add_instruction(code *program, int64_t offset) {
@@ -43,18 +54,21 @@ static uint32_t add_instruction(code *program, int64_t offset) {
                          "the shader has more than %u instructions, or spans more than 2 GiB",
                          AGATE_MAX_SHADER_INSTRUCTIONS);
     }
-    code_instruction *instruction = ARENA_PUSH(&c->memory, program->instructions);
+    if (index == program->instructions.capacity) {
+        program->instructions.items = arena_resize(&c->memory, program->instructions.items, &program->instructions.capacity, index + 1, sizeof(code_instruction));
+    }
+    code_instruction *instruction = &program->instructions.items[program->instructions.count++];
     *instruction = (code_instruction){.offset = (int32_t)offset, .status = ISA_CUT_OFF};
     uint32_t count;
     const uint32_t *words = fetch(program, offset, &count);
     if (count) {
         instruction->status = (uint8_t)isa_decode(words, count, &instruction->decoded);
-        memcpy(instruction->words, words,
-               (count < ISA_MAX_WORDS ? count : ISA_MAX_WORDS) * sizeof *words);
+        memcpy(instruction->words, words, sizeof instruction->words);
     }
-    map_set(&program->at_offset, &c->memory, (uint64_t)offset, index);
 
-    uint32_t flags = flags_of(instruction);
+    uint32_t flags = instruction->flow = (uint8_t)flags_of(instruction);
+    instruction->ends_block = (flags & (ISA_BRANCH | ISA_INDIRECT | ISA_END)) ||
+           instruction->decoded.opcode == ISA_S_BARRIER;
     if (flags & ISA_BRANCH) {
         *ARENA_PUSH(&c->memory, program->unexplored) = index;
     }
@@ -69,18 +83,19 @@ static uint32_t add_instruction(code *program, int64_t offset) {
 static uint32_t decode_run(code *program, int64_t offset) {
     uint32_t first = 0;
     for (uint32_t previous = 0;;) {
-        uint32_t known = map_get(&program->at_offset, (uint64_t)offset);
-        uint32_t index = known ? known : add_instruction(program, offset);
+        uint32_t *number = number_at(program, offset);
+        uint32_t known = *number;
+        uint32_t index = *number = known ? known : add_instruction(program, offset);
         code_instruction *all = program->instructions.items;
         first = first ? first : index;
-        all[index].leader |= known || !previous || code_ends_block(&all[previous]);
+        all[index].leader |= known || !previous || all[previous].ends_block;
         if (previous) {
             all[previous].next = index;
-            if (flags_of(&all[previous]) & ISA_CALL) {
+            if (all[previous].flow & ISA_CALL) {
                 *ARENA_PUSH(&program->compilation->memory, program->return_sites) = index;
             }
         }
-        uint32_t flags = flags_of(&all[index]);
+        uint32_t flags = all[index].flow;
         if (known || ((flags & (ISA_BRANCH | ISA_INDIRECT | ISA_END)) &&
                       !(flags & (ISA_CONDITIONAL | ISA_CALL)))) {
             return first;

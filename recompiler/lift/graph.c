@@ -49,7 +49,7 @@ static uint32_t add_jump_chain(builder *b, uint32_t index) {
 static void connect(builder *b, uint32_t block) {
     const code_instruction *all = b->program->instructions.items;
     uint32_t index = b->blocks.items[block].instruction;
-    while (!code_ends_block(&all[index]) && !all[all[index].next].leader) {
+    while (!all[index].ends_block && !all[all[index].next].leader) {
         index = all[index].next;
     }
     const code_instruction *last = &all[index];

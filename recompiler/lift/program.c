@@ -64,7 +64,7 @@ static ir_value lift_code(lifter *l, const code *program, uint32_t index) {
     const code_instruction *all = program->instructions.items;
     for (;; index = all[index].next) {
         ir_value condition = lift_instruction(l, &all[index]);
-        if (code_ends_block(&all[index]) || all[all[index].next].leader) {
+        if (all[index].ends_block || all[all[index].next].leader) {
             return condition;
         }
     }

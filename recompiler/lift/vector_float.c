@@ -174,9 +174,15 @@ static ir_value division_fixup(vector *v) {
     /* With ordinary sources, a NaN comes only from a step that overflowed. */
     ir_value result = float_magnitude(f, float_pass(f, v->src[0]));
     result = ir_opk(p, IR_UMIN, result, float_infinity(f));
+    ir_value signs = ir_op2(p, IR_XOR, denominator, numerator);
+    if (!float_always_rounds_to_nearest(f)) {
+        ir_value overflowed = ir_opk(p, IR_EQ, result, float_infinity(f));
+        ir_value negative = float_is_negative(f, signs);
+        result = float_redirect(f, result, negative, ir_bool(p, false), overflowed);
+    }
     result = ir_select(p, zero, float_pattern(f, 0), result);
     result = ir_select(p, infinite, float_pattern(f, float_infinity(f)), result);
-    result = ir_or(p, result, float_sign(f, ir_op2(p, IR_XOR, denominator, numerator)));
+    result = ir_or(p, result, float_sign(f, signs));
     result = ir_select(p, invalid, float_pattern(f, float_default_nan(f)), result);
     for (unsigned i = 1; i < 3; i++) {
         ir_value nan = ir_opk(p, IR_OR, v->src[i], float_least_normal(f) >> 1);

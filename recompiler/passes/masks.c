@@ -181,6 +181,9 @@ static ir_value lower_numbers(ir_rewriter *r, const ir_instruction *old, const i
 }
 
 ir_program *recover_masks(ir_program *p) {
+    if (!p->made[IR_LANE_BIT] && !p->made[IR_NONZERO] && !p->made[IR_WHOLE_QUADS]) {
+        return p;
+    }
     recovery r = {.p = p};
     const bool *live = ir_find_live(p);
     bool numbers = false;

@@ -73,6 +73,9 @@ ir_program *recover_spills(ir_program *p) {
     enum {
         STEPS_FOR_EACH_VALUE = 64
     };
+    if (!p->made[IR_WRITE_LANE]) {
+        return settle(p);
+    }
     tracing t = {.p = p, .budget = p->count * STEPS_FOR_EACH_VALUE};
     const bool *written = NULL;
     bool traced = false;

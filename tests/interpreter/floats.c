@@ -83,8 +83,7 @@ static uint64_t cube(const wave *w, const uint64_t *source, float_format format)
     bool is_s = is(w, "cubesc");
     uint64_t chosen = is_s ? source[axis == 0 ? 2 : 0] : source[axis == 1 ? 2 : 1];
     bool negated = is_s ? face == 0 || face == 5 : face != 2;
-    chosen ^= (uint64_t)negated << 31;
-    return is_nan(chosen, format) ? pass_nan(w, chosen, format) : chosen;
+    return chosen ^ (uint64_t)negated << 31;
 }
 
 /* The angle is in turns, and reduced exactly. */
@@ -135,6 +134,7 @@ static uint64_t unary(wave *w, uint64_t x, uint64_t y, float_format format) {
         return from_real(frexpl(a, &exponent), format);
     if (is(w, "fract")) {
         uint64_t fraction = from_real(fused(a, 1, -floorl(a), format), format);
+        fraction = low_bits(fraction, isinf(a) ? format.bits : format.bits - 1); /* Never -0. */
         return fraction == from_real(1, format) ? fraction - 1 : fraction;
     }
     if (is(w, "ldexp")) {

@@ -118,7 +118,7 @@ uint64_t apply_output_modifiers(const wave *w, uint64_t value, float_format form
         return alu->clamp && dx10_clamp ? 0 : value;
     float_format plain = plain_format(format.bits);
     if (alu->omod && !ieee_mode(w) && format.flush_results) {
-        value = from_real(to_real(value, plain) * factors[alu->omod], format);
+        value = from_real(to_real(value, format) * factors[alu->omod], format);
         if (to_real(value, plain) == 0)
             value = 0;
     }
