@@ -35,8 +35,8 @@ static void finished(run *r, const char *name, size_t size) {
     }
     *count += index == *count;
     uint64_t now = c->options.clock ? c->options.clock() : 0;
-    r->passes[index] = (agate_pass_stats){
-        name, r->passes[index].nanoseconds + now - r->mark, (uint32_t)size};
+    r->passes[index] =
+        (agate_pass_stats){name, r->passes[index].nanoseconds + now - r->mark, (uint32_t)size};
     r->mark = now;
 }
 
@@ -176,7 +176,8 @@ static agate_recompile_status make(run *r, const agate_bridge_options *bridge,
 agate_recompile_status recompile_as(const stage *first, const agate_recompile_options *options,
                                     agate_shader **shader, agate_recompile_error *error) {
     agate_recompile_error ignored;
-    run r = {.compilation = {.options = *options, .error = error ? error : &ignored}, .first = first};
+    run r = {.compilation = {.options = *options, .error = error ? error : &ignored},
+             .first = first};
     return make(&r, NULL, shader);
 }
 
@@ -191,8 +192,8 @@ static const stage *first_way_to_run(uint32_t guest_stage) {
     }
 }
 
-agate_recompile_status agate_recompile(const agate_recompile_options *options, agate_shader **shader,
-                                       agate_recompile_error *error) {
+agate_recompile_status agate_recompile(const agate_recompile_options *options,
+                                       agate_shader **shader, agate_recompile_error *error) {
     return recompile_as(first_way_to_run(options->state.stage), options, shader, error);
 }
 

@@ -48,8 +48,10 @@ void arena_release(arena *a);
         uint32_t count;    \
         uint32_t capacity; \
     }
-#define ARENA_PUSH(a, list) \
-    ((void)((list).count == (list).capacity && ((list).items = arena_reserve((a), (list).items, &(list).capacity, (size_t)(list).count + 1, sizeof *(list).items))), \
+#define ARENA_PUSH(a, list)                                                                  \
+    ((void)((list).count == (list).capacity &&                                               \
+            ((list).items = arena_reserve((a), (list).items, &(list).capacity,               \
+                                          (size_t)(list).count + 1, sizeof *(list).items))), \
      &(list).items[(list).count++])
 
 #endif

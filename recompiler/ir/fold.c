@@ -3,7 +3,7 @@
 #include "recompiler/ir/program.h"
 
 ir_value ir_fold_constants(ir_program *p, ir_op op, ir_type type, const ir_value *args,
-                               uint32_t count) {
+                           uint32_t count) {
     uint64_t bits[3] = {0};
     for (uint32_t i = 0; i < count; i++) {
         if (!ir_known(p, args[i], &bits[i])) {
@@ -184,7 +184,7 @@ static ir_value fold_vector(ir_program *p, ir_type type, const ir_value *args, u
 }
 
 ir_value ir_fold_other(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
-                 uint32_t count) {
+                       uint32_t count) {
     ir_value a = count > 0 ? args[0] : IR_NONE;
     ir_value b = count > 1 ? args[1] : IR_NONE;
     switch (op) {

@@ -104,8 +104,8 @@ typedef struct ir_instruction {
     ir_value *args;
     uint64_t imm;
     uint64_t possible; /* The bits that may be set, for a B32 or B64. */
-    int32_t origin; /* The guest instruction, in bytes from the entry point. */
-    uint32_t block; /* A constant belongs to none, wherever it lies in the array. */
+    int32_t origin;    /* The guest instruction, in bytes from the entry point. */
+    uint32_t block;    /* A constant belongs to none, wherever it lies in the array. */
 } ir_instruction;
 
 typedef struct ir_edge {
@@ -146,9 +146,10 @@ typedef struct ir_program {
     ir_value *table; /* For finding equal values. */
     uint32_t table_size;
     uint32_t table_count;
-    ir_value *inserted; /* See ir_insert_after. */
-    bool unsettled;     /* A branch folded, so another rewrite may find more. */
-    bool made[IR_OP_COUNT]; /* Whether any value was made with that operation, so that a pass can skip. */
+    ir_value *inserted;     /* See ir_insert_after. */
+    bool unsettled;         /* A branch folded, so another rewrite may find more. */
+    bool made[IR_OP_COUNT]; /* Whether any value was made with that operation, so that a pass can
+                               skip. */
     struct ir_program *next;
 } ir_program;
 

@@ -66,7 +66,7 @@ static inline ir_value append(ir_program *p, ir_op op, ir_type type, uint32_t co
 /* ---- Finding an equal value ---- */
 
 static inline ir_value *find_slot(const ir_program *p, ir_op op, ir_type type, uint64_t imm,
-                           const ir_value *args, uint32_t count) {
+                                  const ir_value *args, uint32_t count) {
     const uint64_t mix = 0x9e3779b97f4a7c15ULL;
     uint64_t hash = (imm ^ imm >> 32 ^ (uint64_t)op << 24) * mix;
     for (uint32_t i = count; i-- > 0;) {
@@ -143,8 +143,8 @@ ir_value ir_constant(ir_program *p, ir_type type, uint64_t bits) {
     return value;
 }
 
-static inline ir_value add_value(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
-                          uint32_t count) {
+static inline ir_value add_value(ir_program *p, ir_op op, ir_type type, uint64_t imm,
+                                 const ir_value *args, uint32_t count) {
     ir_value value = append(p, op, type, count);
     ir_instruction *v = &p->values[value];
     bool varies = ir_ops[op].flags & (IR_VARIES | IR_MASKED);

@@ -38,12 +38,13 @@ ir_program *ir_rewrite_copies(ir_program *p, ir_rewrite_rule *rule, void *contex
 ir_value ir_mapped_copy(ir_rewriter *r, ir_value old, uint32_t copy);
 
 /* Each gives a simpler value that is equal, or IR_NONE. */
-ir_value ir_fold_constants(ir_program *p, ir_op op, ir_type type, const ir_value *args, uint32_t count);
+ir_value ir_fold_constants(ir_program *p, ir_op op, ir_type type, const ir_value *args,
+                           uint32_t count);
 ir_value ir_fold_select(ir_program *p, ir_value condition, ir_value a, ir_value b);
 ir_value ir_fold_add(ir_program *p, ir_value a, ir_value b);
 ir_value ir_fold_comparison(ir_program *p, ir_op op, ir_value a, ir_value b);
 ir_value ir_fold_other(ir_program *p, ir_op op, ir_type type, uint64_t imm, const ir_value *args,
-                 uint32_t count);
+                       uint32_t count);
 ir_value ir_fold_logic(ir_program *p, ir_op op, ir_type type, const ir_value *args);
 ir_value ir_fold_wave(ir_program *p, ir_op op, uint64_t imm, const ir_value *args);
 

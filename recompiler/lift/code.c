@@ -55,7 +55,9 @@ static uint32_t add_instruction(code *program, int64_t offset) {
                          AGATE_MAX_SHADER_INSTRUCTIONS);
     }
     if (index == program->instructions.capacity) {
-        program->instructions.items = arena_resize(&c->memory, program->instructions.items, &program->instructions.capacity, index + 1, sizeof(code_instruction));
+        program->instructions.items =
+            arena_resize(&c->memory, program->instructions.items, &program->instructions.capacity,
+                         index + 1, sizeof(code_instruction));
     }
     code_instruction *instruction = &program->instructions.items[program->instructions.count++];
     *instruction = (code_instruction){.offset = (int32_t)offset, .status = ISA_CUT_OFF};
@@ -68,7 +70,7 @@ static uint32_t add_instruction(code *program, int64_t offset) {
 
     uint32_t flags = instruction->flow = (uint8_t)flags_of(instruction);
     instruction->ends_block = (flags & (ISA_BRANCH | ISA_INDIRECT | ISA_END)) ||
-           instruction->decoded.opcode == ISA_S_BARRIER;
+                              instruction->decoded.opcode == ISA_S_BARRIER;
     if (flags & ISA_BRANCH) {
         *ARENA_PUSH(&c->memory, program->unexplored) = index;
     }
@@ -130,7 +132,8 @@ bool code_link(code *program, uint32_t jump, uint64_t address) {
     compilation *c = program->compilation;
     int64_t offset = (int64_t)(address - c->options.guest.code_address);
     uint64_t key = map_pair(jump, (uint32_t)offset);
-    if (program->sealed || offset != (int32_t)offset || offset % 4 || map_get(&program->links, key)) {
+    if (program->sealed || offset != (int32_t)offset || offset % 4 ||
+        map_get(&program->links, key)) {
         return false;
     }
     uint32_t count;

@@ -35,14 +35,14 @@ typedef struct code {
     ARENA_LIST(code_jump) jumps;
     ARENA_LIST(uint32_t) return_sites;
     ARENA_LIST(uint32_t) unexplored; /* Branches whose targets are yet to be decoded. */
-    ARENA_LIST(uint32_t *) pages; /* For each word of a page of code: the instruction there. */
-    map page_numbers;             /* From a page's place in the code to that in `pages`, plus one. */
+    ARENA_LIST(uint32_t *) pages;    /* For each word of a page of code: the instruction there. */
+    map page_numbers; /* From a page's place in the code to that in `pages`, plus one. */
     uint32_t *last_page;
     uint64_t last_page_key;
     map links; /* The pairs of jump and target that are in `jumps`. */
     /* While targets are being sought, a call may also go straight to its return site. */
     bool calls_may_skip;
-    bool sealed; /* No more targets are linked. */
+    bool sealed;                                        /* No more targets are linked. */
     uint32_t window[CODE_WINDOW_WORDS + ISA_MAX_WORDS]; /* With room to copy past the end. */
     uint32_t window_words;
     int64_t window_offset;

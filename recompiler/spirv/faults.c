@@ -61,7 +61,8 @@ void emit_fault_at(emitter *e, uint32_t kind, uint32_t offset, uint32_t detail,
     store_word(e, record, RECORD_WORD(work_id),
                emit_block_word(e, offsetof(agate_shader_block, work_id)));
     store_word(e, record, RECORD_WORD(offset), offset);
-    uint32_t pair = detail ? SPIRV_VALUE(m, SpvOpBitcast, emit_type(e, IR_V2, EMIT_UINT), detail) : 0;
+    uint32_t pair =
+        detail ? SPIRV_VALUE(m, SpvOpBitcast, emit_type(e, IR_V2, EMIT_UINT), detail) : 0;
     for (uint32_t i = 0; pair && i < 2; i++) {
         store_word(e, record, RECORD_WORD(detail) + i,
                    SPIRV_VALUE(m, SpvOpCompositeExtract, word, pair, i));

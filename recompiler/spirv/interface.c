@@ -59,7 +59,9 @@ static const built_in_row outputs[IR_OUT_CLIP_DISTANCE / 4] = {
 static void enable_built_in(spirv_module *m, SpvBuiltIn built_in) {
     switch (built_in) {
     case SpvBuiltInSubgroupId:
-    case SpvBuiltInSubgroupLocalInvocationId: spirv_capability(m, SpvCapabilityGroupNonUniform); break;
+    case SpvBuiltInSubgroupLocalInvocationId:
+        spirv_capability(m, SpvCapabilityGroupNonUniform);
+        break;
     case SpvBuiltInSampleId: spirv_capability(m, SpvCapabilitySampleRateShading); break;
     case SpvBuiltInPrimitiveId: spirv_capability(m, SpvCapabilityGeometry); break;
     case SpvBuiltInLayer: spirv_capability(m, SpvCapabilityShaderLayer); break;
@@ -107,7 +109,8 @@ static uint32_t whole_type(emitter *e, shape s) {
 static uint32_t pointer_into(emitter *e, SpvStorageClass storage, uint32_t type, uint32_t variable,
                              uint32_t index) {
     uint32_t pointer = spirv_pointer_type(&e->module, storage, type);
-    return SPIRV_VALUE(&e->module, SpvOpAccessChain, pointer, variable, spirv_u32(&e->module, index));
+    return SPIRV_VALUE(&e->module, SpvOpAccessChain, pointer, variable,
+                       spirv_u32(&e->module, index));
 }
 
 static uint32_t component_pointer(emitter *e, SpvStorageClass storage, shape s, uint32_t variable,
@@ -143,7 +146,8 @@ uint32_t emit_input(emitter *e, ir_input input) {
 
 static void declare_varying(emitter *e, uint32_t location, unsigned mode) {
     spirv_module *m = &e->module;
-    uint32_t id = interface_location(m, SpvStorageClassInput, whole_type(e, SHAPE_FLOATS_4), location);
+    uint32_t id =
+        interface_location(m, SpvStorageClassInput, whole_type(e, SHAPE_FLOATS_4), location);
     e->interface->varyings[location] = id;
     if (mode >= LINK_FLAT) {
         SPIRV_DECORATE(m, id, SpvDecorationFlat);
@@ -217,7 +221,8 @@ static uint32_t built_in_variable(emitter *e, ir_output output) {
     built_in_row row = outputs[output / 4];
     uint32_t *variable = &e->interface->outputs[output / 4];
     if (!*variable) {
-        *variable = interface_built_in(m, SpvStorageClassOutput, whole_type(e, row.shape), row.name);
+        *variable =
+            interface_built_in(m, SpvStorageClassOutput, whole_type(e, row.shape), row.name);
         if (output == IR_OUT_DEPTH) {
             SPIRV_MODE(m, SpvExecutionModeDepthReplacing);
         } else if (output == IR_OUT_STENCIL) {
@@ -256,7 +261,8 @@ void emit_output(emitter *e, ir_output output, ir_value value) {
     uint32_t index = output % 4;
     uint32_t variable;
     if (output >= IR_OUT_CLIP_DISTANCE) {
-        uint32_t first = output >= IR_OUT_CULL_DISTANCE ? IR_OUT_CULL_DISTANCE : IR_OUT_CLIP_DISTANCE;
+        uint32_t first =
+            output >= IR_OUT_CULL_DISTANCE ? IR_OUT_CULL_DISTANCE : IR_OUT_CLIP_DISTANCE;
         variable = e->interface->outputs[first / 4];
         index = output - first;
     } else {
@@ -264,8 +270,8 @@ void emit_output(emitter *e, ir_output output, ir_value value) {
         s = outputs[output / 4].shape;
     }
     uint32_t id = emit_use(e, value, s >= SHAPE_FLOAT ? EMIT_FLOAT : EMIT_UINT);
-    SPIRV_DO(&e->module, SpvOpStore, component_pointer(e, SpvStorageClassOutput, s, variable, index),
-             id);
+    SPIRV_DO(&e->module, SpvOpStore,
+             component_pointer(e, SpvStorageClassOutput, s, variable, index), id);
 }
 
 /* ---- What must be there whether or not it is used ---- */

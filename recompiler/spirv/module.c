@@ -11,8 +11,8 @@ enum {
 static uint32_t *open_instruction(spirv_module *m, spirv_section section, SpvOp op, size_t count) {
     spirv_words *list = &m->sections[section];
     if (list->count + count + 1 > list->capacity) {
-        list->items = arena_resize(m->memory, list->items, &list->capacity,
-                                    list->count + count + 1, sizeof *list->items);
+        list->items = arena_resize(m->memory, list->items, &list->capacity, list->count + count + 1,
+                                   sizeof *list->items);
     }
     uint32_t *words = list->items + list->count;
     list->count += (uint32_t)count + 1;

@@ -47,12 +47,14 @@ static void add_locations(bridge *b, const agate_linkage *linkage, int provoking
     spirv_module *m = &b->module;
     for (uint32_t i = 0; i < linkage->count && i < AGATE_MAX_VARYINGS; i++) {
         int mode = linkage->mode[i];
-        int vertex = mode == LINK_FLAT ? provoking : mode < LINK_FLAT ? EVERY_VERTEX : mode - LINK_CORNER;
+        int vertex = mode == LINK_FLAT  ? provoking
+                     : mode < LINK_FLAT ? EVERY_VERTEX
+                                        : mode - LINK_CORNER;
         channel *made = add_channel(b, b->row, vertex < (int)b->vertices ? vertex : 0);
         made->output = interface_location(m, SpvStorageClassOutput, b->row, i);
         if (linkage->parameter[i] != LINK_BARYCENTRICS) {
-            made->input =
-                interface_location(m, SpvStorageClassInput, interface_array(m, b->row, b->vertices), i);
+            made->input = interface_location(m, SpvStorageClassInput,
+                                             interface_array(m, b->row, b->vertices), i);
         }
     }
 }
@@ -142,8 +144,8 @@ static uint32_t opposite_value(bridge *b, const channel *c, const uint32_t *vert
         for (int i = 0; i < 3; i++) {
             numbers[i] = SPIRV_VALUE(m, SpvOpCompositeExtract, b->number, values[i], element);
         }
-        result = SPIRV_VALUE(m, SpvOpCompositeInsert, c->type, across(b, b->number, numbers), result,
-                             element);
+        result = SPIRV_VALUE(m, SpvOpCompositeInsert, c->type, across(b, b->number, numbers),
+                             result, element);
     }
     return result;
 }
@@ -218,5 +220,6 @@ void bridge_write(compilation *c, const agate_bridge_options *options) {
     agate_shader_info *info = &c->shader->info;
     info->host_stage = AGATE_HOST_GEOMETRY;
     info->outputs = options->outputs;
-    info->spirv = spirv_finish(m, SpvExecutionModelGeometry, &c->shader->memory, &info->spirv_words);
+    info->spirv =
+        spirv_finish(m, SpvExecutionModelGeometry, &c->shader->memory, &info->spirv_words);
 }

@@ -36,7 +36,8 @@ static void prepare(compilation *c) {
 }
 
 static ir_value group_id(ir_program *p, uint32_t axis) {
-    size_t first = offsetof(agate_shader_block, stage.compute.first_group) + axis * sizeof(uint32_t);
+    size_t first =
+        offsetof(agate_shader_block, stage.compute.first_group) + axis * sizeof(uint32_t);
     ir_value id = ir_op0(p, IR_GROUP_INPUT, IR_IN_GROUP_ID + axis);
     return ir_add(p, id, ir_op0(p, IR_BLOCK_WORD, first));
 }
@@ -48,7 +49,8 @@ static ir_value group_extent(ir_program *p, uint32_t axis) {
     if (!state->partial_groups || size == 1) {
         return ir_u32(p, size);
     }
-    size_t limit = offsetof(agate_shader_block, stage.compute.thread_limit) + axis * sizeof(uint32_t);
+    size_t limit =
+        offsetof(agate_shader_block, stage.compute.thread_limit) + axis * sizeof(uint32_t);
     ir_value first = ir_opk(p, IR_MUL, group_id(p, axis), size);
     ir_value left = ir_op2(p, IR_SUB, ir_op0(p, IR_BLOCK_WORD, limit), first);
     return ir_opk(p, IR_UMAX, ir_opk(p, IR_UMIN, left, size), 1);

@@ -37,8 +37,9 @@ static unsigned held(unsigned target, unsigned component) {
 }
 
 static unsigned format_of(const lifter *l, unsigned target) {
-    return target == EXPORT_DEPTH ? state_of(l)->spi_shader_z_format & 15
-                                  : register_field(state_of(l)->spi_shader_col_format, 4 * target, 4);
+    return target == EXPORT_DEPTH
+               ? state_of(l)->spi_shader_z_format & 15
+               : register_field(state_of(l)->spi_shader_col_format, 4 * target, 4);
 }
 
 static ir_value export_half(lifter *l, unsigned format, unsigned index) {
@@ -77,7 +78,8 @@ void pixel_export(lifter *l) {
                                              : lift_read(l, exp->src[i], ISA_B32);
             unsigned reg = held(exp->target, i);
             /* Lanes outside the valid mask are killed, so what they hold does not matter. */
-            lift_set(l, reg, exp->valid_mask ? value : ir_select(l->ir, exec, value, lift_get(l, reg)));
+            lift_set(l, reg,
+                     exp->valid_mask ? value : ir_select(l->ir, exec, value, lift_get(l, reg)));
         }
     }
 }
@@ -121,7 +123,8 @@ static ir_value mask_in_quad(ir_program *p) {
     size_t offset = offsetof(agate_shader_block, stage.pixel.quad_sample_mask);
     ir_value lower = ir_test_bit(p, pixel_coordinate(p, 1), 0);
     ir_value upper_row = ir_op0(p, IR_BLOCK_WORD, offset);
-    ir_value row = ir_select(p, lower, ir_op0(p, IR_BLOCK_WORD, offset + sizeof(uint32_t)), upper_row);
+    ir_value row =
+        ir_select(p, lower, ir_op0(p, IR_BLOCK_WORD, offset + sizeof(uint32_t)), upper_row);
     return ir_op2(p, IR_SHR, row, ir_opk(p, IR_SHL, pixel_coordinate(p, 0), 4));
 }
 

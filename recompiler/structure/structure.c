@@ -154,7 +154,8 @@ static walk walk_tree(ir_program *p, bool suspends, uint32_t depth_limit) {
     return w;
 }
 
-/* A deep tree is most often a long run of followers, which nests nothing, so try without a limit. */
+/* A deep tree is most often a long run of followers, which nests nothing, so try without a limit.
+ */
 structure structure_program(ir_program *p, bool suspends) {
     walk w = walk_tree(p, suspends, UINT32_MAX);
     return w.deepest <= DEEPEST_NESTING ? w.result : walk_tree(p, suspends, DEEPEST_NESTING).result;

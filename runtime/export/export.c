@@ -86,8 +86,8 @@ static void print_modules(exporter *self, program *const *stages, size_t count) 
     fputs("static const struct module modules[] = {\n", self->out);
     for (size_t i = 0; i < count; i++)
         if (stages[i])
-            fprintf(self->out, "    {%1$d, %2$s, sizeof %2$s},\n", bits[stages[i]->info->host_stage],
-                    module_names[stages[i]->info->host_stage]);
+            fprintf(self->out, "    {%1$d, %2$s, sizeof %2$s},\n",
+                    bits[stages[i]->info->host_stage], module_names[stages[i]->info->host_stage]);
     fputs("};\n", self->out);
 }
 

@@ -1,7 +1,8 @@
 /* Writing one draw or dispatch as a C program that needs only Vulkan, for a driver's vendor.
  *
  * Call these only if the device has an `export_folder`. Each piece of work replaces the one before,
- * and is written before it runs, so the folder ends up with the one that brought the driver down. */
+ * and is written before it runs, so the folder ends up with the one that brought the driver down.
+ */
 #ifndef AGATE_EXPORT_EXPORT_H
 #define AGATE_EXPORT_EXPORT_H
 

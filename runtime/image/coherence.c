@@ -12,13 +12,13 @@ struct byte_range {
 };
 
 /* From the first to the last byte of the given slices of each level. */
-static struct byte_range bytes_of(const struct plane *plane, const struct span *slices,
-                                  struct span levels) {
+static struct byte_range bytes_of(const struct plane *plane, const struct interval *slices,
+                                  struct interval levels) {
     const struct surface *surface = &plane->surface;
     const uint32_t log2_depth = surface->swizzle.log2_block[AXIS_Z];
     struct byte_range range = {UINT64_MAX, 0};
     for (uint32_t i = levels.first; i < levels.end; i++) {
-        if (span_count(slices[i]) == 0)
+        if (interval_count(slices[i]) == 0)
             continue;
         const struct surface_level *level = &surface->levels[i];
         const uint64_t first_slab = (slices[i].first >> log2_depth) * surface->slab_bytes;
@@ -42,10 +42,10 @@ static void mark_stale(struct plane *plane, struct byte_range changed) {
         /* The slabs whose copy of this level ends after the start, and starts before the end. */
         const uint64_t first = (changed.start + slab - (level->offset + level->size)) / slab;
         const uint64_t end = (changed.end + slab - 1 - level->offset) / slab;
-        const struct span slices = {
+        const struct interval slices = {
             first << log2_depth, min_u64(end << log2_depth, image_extent(plane->image, i).depth)};
         if (slices.first < slices.end)
-            plane->stale[i] = span_join(plane->stale[i], slices);
+            plane->stale[i] = interval_join(plane->stale[i], slices);
     }
 }
 
@@ -97,13 +97,13 @@ static bool use_guest_bytes(agate_device *device, const struct plane *plane,
 }
 
 /* Makes rows for each level that has slices in `spans`, and empties those spans. */
-static bool take_rows(agate_device *device, const struct plane *plane, struct span *spans,
-                      struct span levels, struct rows *rows, size_t *count) {
+static bool take_rows(agate_device *device, const struct plane *plane, struct interval *spans,
+                      struct interval levels, struct rows *rows, size_t *count) {
     for (uint32_t level = levels.first; level < levels.end; level++) {
-        if (span_count(spans[level]) == 0)
+        if (interval_count(spans[level]) == 0)
             continue;
         rows[*count] = rows_describe(plane, level, spans[level]);
-        spans[level] = (struct span){0};
+        spans[level] = (struct interval){0};
         if (!rows_allocate(device, &rows[(*count)++]))
             return false;
     }
@@ -111,7 +111,7 @@ static bool take_rows(agate_device *device, const struct plane *plane, struct sp
 }
 
 bool plane_write_back(agate_device *device, struct plane *plane) {
-    const struct span levels = plane->image->levels;
+    const struct interval levels = plane->image->levels;
     const struct byte_range range = bytes_of(plane, plane->dirty, levels);
     memory_drop_claim(device, &plane->claim);
     if (is_empty(range))
@@ -123,7 +123,7 @@ bool plane_write_back(agate_device *device, struct plane *plane) {
     /* An unpacked image holds whatever was written to it, but must read as its format would. */
     if (image_key_unpacks(&plane->image->key)) {
         for (uint32_t level = levels.first; level < levels.end; level++)
-            plane->stale[level] = span_join(plane->stale[level], plane->dirty[level]);
+            plane->stale[level] = interval_join(plane->stale[level], plane->dirty[level]);
     }
     if (!take_rows(device, plane, plane->dirty, levels, rows, &count) ||
         !find_kept_pages(device, plane, &kept) || !use_guest_bytes(device, plane, range, true))
@@ -132,7 +132,7 @@ bool plane_write_back(agate_device *device, struct plane *plane) {
     bool recorded = true;
     recorder_barrier(device);
     plane_begin_label(device, plane, "write back",
-                      (struct span){rows[0].level, rows[count - 1].level + 1});
+                      (struct interval){rows[0].level, rows[count - 1].level + 1});
     for (size_t i = 0; i < count; i++)
         recorded &= rows_from_image(device, plane, &rows[i]);
     recorder_barrier(device);
@@ -163,7 +163,7 @@ void plane_start_tracking(struct plane *plane) {
     mark_stale(plane, (struct byte_range){0, plane->watch.size});
 }
 
-static bool upload(agate_device *device, struct plane *plane, struct span levels) {
+static bool upload(agate_device *device, struct plane *plane, struct interval levels) {
     const struct byte_range range = bytes_of(plane, plane->stale, levels);
     if (is_empty(range))
         return true;
@@ -176,7 +176,7 @@ static bool upload(agate_device *device, struct plane *plane, struct span levels
     bool recorded = true;
     recorder_end_rendering(device);
     plane_begin_label(device, plane, "upload",
-                      (struct span){rows[0].level, rows[count - 1].level + 1});
+                      (struct interval){rows[0].level, rows[count - 1].level + 1});
     for (size_t i = 0; i < count; i++)
         recorded &= rows_from_guest(device, plane, &rows[i]);
     recorder_barrier(device);
@@ -187,7 +187,7 @@ static bool upload(agate_device *device, struct plane *plane, struct span levels
     return recorded;
 }
 
-bool plane_refresh(agate_device *device, struct plane *plane, struct span levels) {
+bool plane_refresh(agate_device *device, struct plane *plane, struct interval levels) {
     if (!memory_settle(device, plane->watch.address, plane->watch.size, &plane->claim))
         return false;
     if (memory_changed(device, &plane->watch)) {
@@ -208,10 +208,10 @@ void plane_mark_written(agate_device *device, struct plane *plane, struct part p
     bool grew = false;
     for (uint32_t level = part.levels.first; level < part.levels.end; level++) {
         const uint32_t depth = image_extent(image, level).depth;
-        const struct span slices = {min_u64(part.slices.first, depth),
-                                    min_u64(part.slices.end, depth)};
-        const struct span joined = span_join(plane->dirty[level], slices);
-        grew |= span_count(joined) != span_count(plane->dirty[level]);
+        const struct interval slices = {min_u64(part.slices.first, depth),
+                                        min_u64(part.slices.end, depth)};
+        const struct interval joined = interval_join(plane->dirty[level], slices);
+        grew |= interval_count(joined) != interval_count(plane->dirty[level]);
         plane->dirty[level] = joined;
     }
     if (!grew)

@@ -11,7 +11,7 @@
 void plane_start_tracking(struct plane *plane);
 
 /* Brings the levels up to date. If it copies anything, a barrier follows. */
-bool plane_refresh(agate_device *device, struct plane *plane, struct span levels);
+bool plane_refresh(agate_device *device, struct plane *plane, struct interval levels);
 
 /* Call after recording a write to a part that was up to date. */
 void plane_mark_written(agate_device *device, struct plane *plane, struct part part);

@@ -129,7 +129,7 @@ static void describe(const struct image *image, char *text, size_t size) {
 }
 
 void plane_begin_label(agate_device *device, const struct plane *plane, const char *action,
-                       struct span levels) {
+                       struct interval levels) {
     char name[160] = "";
     char text[256] = "";
     if (device->vk.labels || device->options.trace) {
@@ -188,7 +188,7 @@ static VkImageCreateInfo creation_info(const struct vulkan *vk, const struct ima
         .imageType = volume ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D,
         .format = image->key.format,
         .extent = {extent.width, extent.height, volume ? extent.depth : 1},
-        .mipLevels = span_count(image->levels),
+        .mipLevels = interval_count(image->levels),
         .arrayLayers = volume ? 1 : extent.depth,
         .samples = image->samples,
         .usage = image->usage,
@@ -277,9 +277,9 @@ void image_destroy(agate_device *device, struct image *image) {
 static bool create_view(agate_device *device, const struct image *image, struct view *view) {
     const struct vulkan *vk = &device->vk;
     const struct view_key *key = &view->key;
-    const struct span levels = key->part.levels;
-    const struct span layers =
-        key->type == VK_IMAGE_VIEW_TYPE_3D ? (struct span){0, 1} : key->part.slices;
+    const struct interval levels = key->part.levels;
+    const struct interval layers =
+        key->type == VK_IMAGE_VIEW_TYPE_3D ? (struct interval){0, 1} : key->part.slices;
     const VkImageViewMinLodCreateInfoEXT min_lod = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_MIN_LOD_CREATE_INFO_EXT,
         .minLod =
@@ -297,8 +297,8 @@ static bool create_view(agate_device *device, const struct image *image, struct 
         .viewType = key->type,
         .format = key->format,
         .components = key->components,
-        .subresourceRange = {key->aspects, levels.first - image->levels.first, span_count(levels),
-                             layers.first, span_count(layers)},
+        .subresourceRange = {key->aspects, levels.first - image->levels.first,
+                             interval_count(levels), layers.first, interval_count(layers)},
     };
     if (!vulkan_check(device, vk->CreateImageView(vk->device, &info, NULL, &view->view),
                       "creating an image view"))

@@ -15,25 +15,25 @@ enum {
 };
 
 /* Levels or slices, from `first` up to but without `end`. */
-struct span {
+struct interval {
     uint32_t first;
     uint32_t end;
 };
 
-static inline uint32_t span_count(struct span span) {
+static inline uint32_t interval_count(struct interval span) {
     return span.end - span.first;
 }
 
-static inline struct span span_join(struct span a, struct span b) {
-    if (span_count(a) == 0 || span_count(b) == 0)
-        return span_count(a) == 0 ? b : a;
-    return (struct span){min_u64(a.first, b.first), max_u64(a.end, b.end)};
+static inline struct interval interval_join(struct interval a, struct interval b) {
+    if (interval_count(a) == 0 || interval_count(b) == 0)
+        return interval_count(a) == 0 ? b : a;
+    return (struct interval){min_u64(a.first, b.first), max_u64(a.end, b.end)};
 }
 
 /* Levels count as the guest's do. */
 struct part {
-    struct span levels;
-    struct span slices;
+    struct interval levels;
+    struct interval slices;
 };
 
 /* What tells host images apart, but for their slice count. It can be compared as bytes. */
@@ -59,7 +59,7 @@ static inline bool image_key_unpacks(const struct image_key *key) {
 /* Which parts of a plane have had their metadata looked at since it last changed. */
 struct metadata_watch {
     struct memory_watch watch;
-    struct span checked[SURFACE_MAX_LEVELS];
+    struct interval checked[SURFACE_MAX_LEVELS];
 };
 
 struct plane {
@@ -70,8 +70,8 @@ struct plane {
     struct memory_watch watch;
     struct memory_claim claim;
     /* For each level, the slices that are newer in guest memory, and those newer on the host. */
-    struct span stale[SURFACE_MAX_LEVELS];
-    struct span dirty[SURFACE_MAX_LEVELS];
+    struct interval stale[SURFACE_MAX_LEVELS];
+    struct interval dirty[SURFACE_MAX_LEVELS];
     struct metadata_watch metadata;
 };
 
@@ -95,7 +95,7 @@ struct view {
 struct image {
     struct image_key key;
     uint32_t slices; /* Layers, or the depth of level 0. */
-    struct span levels;
+    struct interval levels;
     VkSampleCountFlagBits samples;
     VkImageAspectFlags aspects;
     VkImageUsageFlags usage;
@@ -142,7 +142,7 @@ bool image_view(agate_device *device, struct image *image, const struct view_key
 
 /* Begins a label such as "upload levels 0 to 3 of the image at ...", which a trace also shows. */
 void plane_begin_label(agate_device *device, const struct plane *plane, const char *action,
-                       struct span levels);
+                       struct interval levels);
 
 /* What the host can do with images of the format. */
 VkFormatFeatureFlags host_format_features(agate_device *device, VkFormat format);

@@ -47,7 +47,7 @@ static void describe_dcc_colours(const struct metadata *metadata, struct find_cl
 
 /* One DCC code keeps the colour in the image's own first texel. */
 static bool read_first_texels(agate_device *device, const struct plane *plane, uint32_t level,
-                              struct span slices, struct find_clears_push *push) {
+                              struct interval slices, struct find_clears_push *push) {
     struct rows rows = rows_describe(plane, level, slices);
     rows.width = 1;
     rows.height = 1;
@@ -84,13 +84,13 @@ static bool order_clears(agate_device *device, const struct plane *plane,
     }
 
     const size_t uses = memory_begin_uses(device);
-    const bool ready = memory_use(device, push.metadata,
-                                  ((span_count(part.slices) - 1) * place.slice_bytes) + 4, true);
+    const bool ready = memory_use(
+        device, push.metadata, ((interval_count(part.slices) - 1) * place.slice_bytes) + 4, true);
     memory_commit_uses(device, uses);
     recorder_barrier(device);
     push.page_directory = guest_page_directory(device);
     return ready && helper_dispatch(device, HELPER_FIND_CLEARS, &push, sizeof push,
-                                    (VkExtent3D){span_count(part.slices), 1, 1});
+                                    (VkExtent3D){interval_count(part.slices), 1, 1});
 }
 
 static bool draw_clear(agate_device *device, const struct plane *plane,
@@ -119,7 +119,7 @@ static bool clear_level(agate_device *device, struct plane *plane, const struct 
                         struct part part) {
     struct gpu_range order;
     if (!recorder_allocate(device, MEMORY_DEVICE,
-                           span_count(part.slices) * sizeof(struct clear_order),
+                           interval_count(part.slices) * sizeof(struct clear_order),
                            sizeof(struct clear_order), &order) ||
         !order_clears(device, plane, metadata, plane->metadata.watch.address, part, order.address))
         return false;
@@ -180,16 +180,16 @@ bool metadata_apply(agate_device *device, struct plane *plane, const struct meta
     /* The tail's levels share one block, which only the first of them can fast-clear. */
     const uint32_t end = min_u64(part.levels.end, surface->first_tail_level + 1);
     for (uint32_t level = part.levels.first; level < end; level++) {
-        const struct span slices = {part.slices.first,
-                                    min_u64(part.slices.end, image_extent(image, level).depth)};
-        struct span *checked = &plane->metadata.checked[level];
+        const struct interval slices = {part.slices.first,
+                                        min_u64(part.slices.end, image_extent(image, level).depth)};
+        struct interval *checked = &plane->metadata.checked[level];
         if (slices.first >= checked->first && slices.end <= checked->end)
             continue;
         if (!clear_level(device, plane, metadata, (struct part){{level, level + 1}, slices}))
             return false;
         ignore_own_write(device, plane);
         const bool touches = slices.first <= checked->end && checked->first <= slices.end;
-        *checked = touches ? span_join(*checked, slices) : slices;
+        *checked = touches ? interval_join(*checked, slices) : slices;
     }
     return true;
 }

@@ -17,7 +17,7 @@ static bool is_empty(VkRect2D area) {
 }
 
 static uint32_t common_slices(const struct target *a, const struct target *b) {
-    return min_u64(span_count(a->part.slices), span_count(b->part.slices));
+    return min_u64(interval_count(a->part.slices), interval_count(b->part.slices));
 }
 
 static struct part one_slice(const struct target *target, uint32_t index) {

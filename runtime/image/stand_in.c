@@ -76,7 +76,7 @@ static bool copy_slices(agate_device *device, const struct target *from, const s
                         const VkComponentSwizzle order[4], VkRect2D area) {
     const VkSampleCountFlagBits samples = to->image->samples;
     recorder_barrier(device);
-    for (uint32_t i = 0; i < span_count(to->part.slices); i++) {
+    for (uint32_t i = 0; i < interval_count(to->part.slices); i++) {
         const struct view_key source_key = {
             .usage = VK_IMAGE_USAGE_SAMPLED_BIT,
             .type = VK_IMAGE_VIEW_TYPE_2D_ARRAY,

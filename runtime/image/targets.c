@@ -223,7 +223,7 @@ static bool view_target(agate_device *device, const struct target *target, VkFor
         .samples = image->samples,
         .width = extent.width,
         .height = extent.height,
-        .layers = span_count(target->part.slices),
+        .layers = interval_count(target->part.slices),
         .swizzle = {RED, GREEN, BLUE, ALPHA},
     };
     for (const struct plane *plane = image->planes; plane < image->planes + PLANE_COUNT; plane++) {

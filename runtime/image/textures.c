@@ -53,13 +53,13 @@ static void decode_part(struct texture *texture) {
     const uint32_t first_level = min_u64(field(texture, IMAGE_BASE_LEVEL), top);
     const uint32_t last_level =
         min_u64(max_u64(field(texture, IMAGE_LAST_LEVEL), first_level), top);
-    request->part.levels = (struct span){first_level, last_level + 1};
+    request->part.levels = (struct interval){first_level, last_level + 1};
 
     const uint32_t slices = field(texture, IMAGE_DEPTH) + 1;
     if (view_type == AGATE_VIEW_3D) {
         request->exact_slices = !field(texture, IMAGE_SLICES_OF_LEVEL);
         request->slices = request->exact_slices ? slices : slices << first_level;
-        request->part.slices = (struct span){0, slices};
+        request->part.slices = (struct interval){0, slices};
         return;
     }
     const bool whole_volume = type == IMAGE_3D && !field(texture, IMAGE_SLICES_OF_LEVEL);
@@ -68,7 +68,7 @@ static void decode_part(struct texture *texture) {
     uint32_t count = layered && slices > first ? slices - first : 1;
     if (view_type == AGATE_VIEW_CUBE_ARRAY)
         count = max_u64(count - (count % CUBE_FACES), CUBE_FACES);
-    request->part.slices = (struct span){first, first + count};
+    request->part.slices = (struct interval){first, first + count};
     request->slices = first + count;
 }
 
@@ -215,7 +215,7 @@ static struct view_key choose_view(const struct texture *texture, const struct p
         .aspects = plane->aspect,
         .part = texture->request.part,
     };
-    struct span *levels = &key.part.levels;
+    struct interval *levels = &key.part.levels;
     levels->end =
         is_storage(texture) ? levels->first + 1 : min_u64(levels->end, plane->image->levels.end);
     if (is_storage(texture))

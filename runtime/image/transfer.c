@@ -11,7 +11,7 @@ static bool holds_floats(VkFormat format) {
     return format == VK_FORMAT_D32_SFLOAT || format == VK_FORMAT_D32_SFLOAT_S8_UINT;
 }
 
-struct rows rows_describe(const struct plane *plane, uint32_t level, struct span slices) {
+struct rows rows_describe(const struct plane *plane, uint32_t level, struct interval slices) {
     const struct image *image = plane->image;
     const struct surface_shape *shape = &plane->surface.shape;
     const VkExtent3D extent = image_extent(image, level);
@@ -35,7 +35,7 @@ struct rows rows_describe(const struct plane *plane, uint32_t level, struct span
 }
 
 bool rows_allocate(agate_device *device, struct rows *rows) {
-    const uint64_t size = rows_sheet_bytes(rows) * rows->samples * span_count(rows->slices);
+    const uint64_t size = rows_sheet_bytes(rows) * rows->samples * interval_count(rows->slices);
     return recorder_allocate(device, MEMORY_DEVICE, size, LARGEST_ELEMENT, &rows->space);
 }
 
@@ -78,7 +78,7 @@ static bool run_tiler(agate_device *device, enum helper direction, const struct 
     format_describe_channels(plane->image->key.unpacked, push.channels);
     pack_flips(&surface->swizzle, push.flips);
     const VkExtent3D threads = {rows_row_bytes(rows) / 4, rows->height,
-                                span_count(rows->slices) * rows->samples};
+                                interval_count(rows->slices) * rows->samples};
     return helper_dispatch(device, direction, &push, sizeof push, threads);
 }
 
@@ -97,17 +97,17 @@ static VkBufferImageCopy copy_region(const struct plane *plane, const struct row
     const struct image *image = plane->image;
     const VkExtent3D extent = image_extent(image, rows->level);
     const uint64_t block = image->key.block_texels;
-    const struct span layers = image->key.volume ? (struct span){0, 1} : rows->slices;
-    const struct span depth = image->key.volume ? rows->slices : (struct span){0, 1};
+    const struct interval layers = image->key.volume ? (struct interval){0, 1} : rows->slices;
+    const struct interval depth = image->key.volume ? rows->slices : (struct interval){0, 1};
     return (VkBufferImageCopy){
         .bufferOffset = rows->space.offset,
         .bufferRowLength = rows_row_bytes(rows) / rows->element_bytes * block,
         .bufferImageHeight = rows->height * block,
         .imageSubresource = {plane->aspect, rows->level - image->levels.first, layers.first,
-                             span_count(layers)},
+                             interval_count(layers)},
         .imageOffset.z = (int32_t)depth.first,
         .imageExtent = {min_u64(extent.width, rows->width * block),
-                        min_u64(extent.height, rows->height * block), span_count(depth)},
+                        min_u64(extent.height, rows->height * block), interval_count(depth)},
     };
 }
 
@@ -132,7 +132,7 @@ static bool fetch_samples(agate_device *device, const struct plane *plane,
         .words = rows->element_bytes / 4,
     };
     const VkExtent3D threads = {rows->width, rows->height,
-                                span_count(rows->slices) * rows->samples};
+                                interval_count(rows->slices) * rows->samples};
     return helper_dispatch(device, rows->floats ? HELPER_FETCH_FLOAT : HELPER_FETCH_BITS, &push,
                            sizeof push, threads);
 }
@@ -216,7 +216,7 @@ bool rows_to_image(agate_device *device, const struct plane *plane, const struct
                                         &region);
         return true;
     }
-    for (uint32_t i = 0; i < span_count(rows->slices); i++) {
+    for (uint32_t i = 0; i < interval_count(rows->slices); i++) {
         if (!plane_paint(device, plane, rows->level, rows->slices.first + i, rows,
                          i * rows->samples, rows->samples))
             return false;

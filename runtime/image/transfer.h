@@ -11,7 +11,7 @@
 /* Slices of one level: a sheet of rows for each sample of each slice. Rows are whole words. */
 struct rows {
     uint32_t level;
-    struct span slices;
+    struct interval slices;
     uint32_t width; /* In elements. */
     uint32_t height;
     uint32_t samples;
@@ -29,7 +29,7 @@ static inline uint64_t rows_sheet_bytes(const struct rows *rows) {
 }
 
 /* Describes the whole of those slices; shrink the width and height to take only their corner. */
-struct rows rows_describe(const struct plane *plane, uint32_t level, struct span slices);
+struct rows rows_describe(const struct plane *plane, uint32_t level, struct interval slices);
 bool rows_allocate(agate_device *device, struct rows *rows);
 
 /* None of the copies adds a barrier. */

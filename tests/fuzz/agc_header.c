@@ -23,7 +23,8 @@ static void confine(void *field) {
 
 static shader_header *create(const uint8_t *bytes, shader_header *header) {
     memcpy(header, bytes, HEADER_BYTES);
-    void *fields[] = {&header->cx, &header->sh, &header->specials, &header->inputs, &header->outputs};
+    void *fields[] = {&header->cx, &header->sh, &header->specials, &header->inputs,
+                      &header->outputs};
     for (size_t i = 0; i < sizeof fields / sizeof fields[0]; i++)
         confine(fields[i]);
     header->user_data = NULL; /* Its tables hold more pointers, which nothing follows. */
@@ -37,7 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 2ul * HEADER_BYTES)
         return 0;
     shader_header *memory[] = {calloc(1, ROOM), calloc(1, ROOM)};
-    shader_header *first = create(data, memory[0]), *second = create(data + HEADER_BYTES, memory[1]);
+    shader_header *first = create(data, memory[0]),
+                  *second = create(data + HEADER_BYTES, memory[1]);
     register_record cx[34], uc[3];
     sceAgcLinkShaders(cx, uc, NULL, first, second, data[4]);
     sceAgcLinkShaders(cx, uc, first, second, NULL, data[4]);

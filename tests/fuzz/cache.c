@@ -33,7 +33,8 @@ static size_t count_whole(const struct store *store) {
     for (uint64_t key = 1; key <= RECORDS; key++) {
         const store_record *record = store_by_key(store, key);
         void *read = record ? store_read(store, record) : NULL;
-        require(!read || (record->size == make_body(body, key) && !memcmp(read, body, record->size)),
+        require(!read ||
+                    (record->size == make_body(body, key) && !memcmp(read, body, record->size)),
                 "a record that is found is whole");
         whole += read != NULL;
         free(read);

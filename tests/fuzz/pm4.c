@@ -14,8 +14,7 @@ static agate_device *open_device(agate_queue **queue) {
                              .access = AGATE_ACCESS_ALL,
                              .gpu_address_only = true};
     agate_error error;
-    require(
-                !agate_memory_create(device, -1, MEMORY_BYTES, &mapping.memory, &error) &&
+    require(!agate_memory_create(device, -1, MEMORY_BYTES, &mapping.memory, &error) &&
                 !agate_map(device, &mapping, &error) &&
                 !agate_queue_create(device, AGATE_QUEUE_GRAPHICS, queue, &error),
             error.message);

@@ -71,7 +71,8 @@ uint8_t *noise(size_t size, uint32_t seed) {
 
 static size_t mapped_rows(agate_device *device, const struct plane *plane, uint32_t level,
                           struct rows *rows) {
-    *rows = rows_describe(plane, level, (struct span){0, image_extent(plane->image, level).depth});
+    *rows =
+        rows_describe(plane, level, (struct interval){0, image_extent(plane->image, level).depth});
     const size_t size = rows_sheet_bytes(rows) * rows->samples * rows->slices.end;
     assert_true(recorder_allocate(device, MEMORY_READBACK, size, 16, &rows->space));
     recorder_barrier(device);

@@ -32,7 +32,7 @@ static void expect_same(const struct plane *plane, const char *direction, const 
 
 static void check_both_ways(agate_device *device, struct plane *plane) {
     const size_t size = plane->watch.size;
-    const struct span levels = plane->image->levels;
+    const struct interval levels = plane->image->levels;
     uint8_t *guest = noise(size, 1);
     uint8_t *expected = noise(size, 1);
     guest_write(device, plane->surface.base, guest, size);
@@ -44,7 +44,7 @@ static void check_both_ways(agate_device *device, struct plane *plane) {
     expect_same(plane, "upload", guest, expected);
 
     for (uint32_t level = 0; level < levels.end; level++) {
-        const struct span slices = {0, image_extent(plane->image, level).depth};
+        const struct interval slices = {0, image_extent(plane->image, level).depth};
         const struct rows rows = rows_describe(plane, level, slices);
         uint8_t *drawn = noise(rows_sheet_bytes(&rows) * rows.samples * slices.end, 2 + level);
         /* Rows give a multisampled element a whole word, whose spare bytes hold zero. */

@@ -1,4 +1,5 @@
-/* Buffer formats. Normalised numbers are converted by way of a float, and a missing channel is 0. */
+/* Buffer formats. Normalised numbers are converted by way of a float, and a missing channel is 0.
+ */
 #include "tests/interpreter/real.h"
 
 typedef enum numeric {
@@ -54,7 +55,10 @@ static number_type integer_type(numeric kind, unsigned width) {
 /* The 10- and 11-bit floats are halves with no sign and a shorter fraction. */
 static float_format stored_float(unsigned width) {
     return width >= 16 ? plain_format(width)
-                       : (float_format){.bits = width + 1, .fraction_bits = width - 5, .bias = 15, .rounding = TOWARD_ZERO};
+                       : (float_format){.bits = width + 1,
+                                        .fraction_bits = width - 5,
+                                        .bias = 15,
+                                        .rounding = TOWARD_ZERO};
 }
 
 static uint64_t unpack(uint64_t stored, numeric kind, unsigned width, float_format to) {
@@ -84,9 +88,9 @@ static uint64_t pack(uint64_t value, numeric kind, unsigned width, float_format 
     if (isnan(number))
         return 0;
     if (kind == UNORM || kind == SNORM)
-        return saturate(
-            (integer)nearbyintf((float)fminl(fmaxl(number, -1), 1) * (float)saturate(INT64_MAX, type)),
-            type);
+        return saturate((integer)nearbyintf((float)fminl(fmaxl(number, -1), 1) *
+                                            (float)saturate(INT64_MAX, type)),
+                        type);
     return saturate((integer)fminl(fmaxl(number, -0x1p40L), 0x1p40L), type);
 }
 

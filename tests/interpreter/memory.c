@@ -113,8 +113,7 @@ static access locate_flat(wave *w, unsigned count, unsigned lane) {
 }
 
 /* Before gfx11, only the first of the bytes that are checked together counts. */
-static bool in_bounds(const buffer *resource, uint32_t index, uint64_t offset,
-                      uint32_t soffset) {
+static bool in_bounds(const buffer *resource, uint32_t index, uint64_t offset, uint32_t soffset) {
     bool in_record = index < resource->records && offset < resource->stride;
     switch (resource->bounds_mode) {
     case 0: return in_record;

@@ -104,7 +104,8 @@ void draft_drop_overwritten(draft *self) {
     bool *needed = cli_allocate(self->count + 1, sizeof *needed);
     for (const capture_record *record; (record = next_record(&steps));) {
         uint32_t first, count;
-        bool sets = record->kind == CAPTURE_PACKET && registers_set_by(steps.view, record, &first, &count);
+        bool sets =
+            record->kind == CAPTURE_PACKET && registers_set_by(steps.view, record, &first, &count);
         needed[steps.next] = !sets;
         for (uint32_t i = 0; sets && i < count; i++)
             setters[first + i] = steps.next;
@@ -175,7 +176,8 @@ static bool write_patch(output *out, const patch *code) {
 }
 
 static const patch *patch_of(const output *out, const capture_record *record) {
-    const draft_shader *shader = record->kind == CAPTURE_SHADER ? find_shader(out->of, record) : NULL;
+    const draft_shader *shader =
+        record->kind == CAPTURE_SHADER ? find_shader(out->of, record) : NULL;
     const patch *found = shader ? &out->patches[shader - out->of->shaders] : NULL;
     return found && found->words ? found : NULL;
 }
@@ -212,7 +214,8 @@ static bool write_records(output *out) {
     for (const capture_record *record; (record = next_record(&out->steps));) {
         if (whole && (record->kind != CAPTURE_RUN || has_packets))
             whole = write_record(out, *record);
-        has_packets = record->kind == CAPTURE_PACKET || (has_packets && record->kind != CAPTURE_RUN);
+        has_packets =
+            record->kind == CAPTURE_PACKET || (has_packets && record->kind != CAPTURE_RUN);
     }
     return whole;
 }

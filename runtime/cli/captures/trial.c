@@ -127,8 +127,8 @@ static bool collect(int input, double deadline, FILE *output) {
 /* Takes the message over. */
 static trial failed(agate_status status, const char *kind, char *message) {
     trial made = {status,
-                  json_pack("{s:i, s:s, s:s, s:s}", "status", status, "kind", kind, "cause", message,
-                            "error", message),
+                  json_pack("{s:i, s:s, s:s, s:s}", "status", status, "kind", kind, "cause",
+                            message, "error", message),
                   0};
     free(message);
     return made;

@@ -6,7 +6,8 @@
 
 typedef struct trial {
     agate_status status;
-    json_t *report; /* As `agate replay --json` gives it; a failure always has "kind" and "error". */
+    json_t
+        *report; /* As `agate replay --json` gives it; a failure always has "kind" and "error". */
     double seconds;
 } trial;
 

@@ -76,9 +76,9 @@ static variant *add(maker *self, variant_kind kind, char *change) {
 
 static void toggle_workaround(maker *self, const driver *on, size_t index) {
     const agate_workaround *toggled = &on->workarounds[index];
-    variant *made =
-        add(self, toggled->active ? VARIANT_FEWER_WORKAROUNDS : VARIANT_MORE_WORKAROUNDS,
-            cli_format("%s the workaround %s", toggled->active ? "without" : "with", toggled->name));
+    variant *made = add(
+        self, toggled->active ? VARIANT_FEWER_WORKAROUNDS : VARIANT_MORE_WORKAROUNDS,
+        cli_format("%s the workaround %s", toggled->active ? "without" : "with", toggled->name));
     made->fault = toggled->fault;
     for (size_t i = 0; i < on->workaround_count; i++) {
         if (on->workarounds[i].active != (i == index))
@@ -107,7 +107,8 @@ size_t variants_make(const agate_device_options *base, const driver *on,
                 ->options.validate = 1u << i;
     add(&self, VARIANT_TRANSLATION, cli_format("%s --exact", base->exact ? "without" : "with"))
         ->options.exact = !base->exact;
-    add(&self, VARIANT_TRANSLATION, cli_format("with --lanes %s", base->wide_lanes ? "auto" : "wide"))
+    add(&self, VARIANT_TRANSLATION,
+        cli_format("with --lanes %s", base->wide_lanes ? "auto" : "wide"))
         ->options.wide_lanes = !base->wide_lanes;
     bool imports = (base->memory ? base->memory : on->memory) == AGATE_MEMORY_IMPORT;
     add(&self, VARIANT_TRANSLATION, cli_format("with --memory %s", imports ? "mirror" : "import"))

@@ -12,7 +12,7 @@ enum {
 
 typedef struct driver {
     char *name;
-    agate_memory_mode memory;                    /* What it takes by default. */
+    agate_memory_mode memory;                      /* What it takes by default. */
     agate_workaround workarounds[MAX_WORKAROUNDS]; /* Those it needs, as `options` leaves them. */
     size_t workaround_count;
 } driver;

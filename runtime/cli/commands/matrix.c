@@ -42,11 +42,10 @@ static agate_status run_row(table *self, const agate_device_options *options, co
     *(has_failed(ran.status) ? &self->failed : ran.status ? &self->not_run : &self->passed) += 1;
     if (ran.status == AGATE_BAD_INPUT && !self->why_not.status)
         agate_fail(&self->why_not, AGATE_BAD_INPUT, "%s", detail);
-    json_array_append_new(self->rows,
-                          json_pack("{s:o, s:s, s:s, s:i, s:s, s:O}", "driver",
-                                    cli_json_text(options->device), "change", change, "options",
-                                    arguments, "status", ran.status, "result", verdict(&ran),
-                                    "report", ran.report));
+    json_array_append_new(self->rows, json_pack("{s:o, s:s, s:s, s:i, s:s, s:O}", "driver",
+                                                cli_json_text(options->device), "change", change,
+                                                "options", arguments, "status", ran.status,
+                                                "result", verdict(&ran), "report", ran.report));
     if (!self->json) {
         char *result = has_failed(ran.status)
                            ? cli_format("FAIL: %s, status %d", verdict(&ran), ran.status)
@@ -77,18 +76,20 @@ static agate_status run_driver(table *self, agate_device_options base, const dri
     agate_status status = run_row(self, &base, "as given");
     variant variants[MAX_VARIANTS];
     size_t count = variants_make(&base, on, variants), cures = 0;
-    for (const variant *one = variants; status != AGATE_BAD_INPUT && one < variants + count; one++) {
+    for (const variant *one = variants; status != AGATE_BAD_INPUT && one < variants + count;
+         one++) {
         /* That a driver fails without a workaround is known. Only one that may do harm is news. */
         if (one->kind == VARIANT_FEWER_WORKAROUNDS && !status)
             continue;
         agate_status changed = run_row(self, &one->options, one->change);
         cures += status && !changed;
         if (status && !changed)
-            conclude(self, cli_format("On %s the failure goes away %s%s%s%s.", on->name, one->change,
-                                      one->fault ? " (" : "", one->fault ? one->fault : "",
-                                      one->fault ? ")" : ""));
+            conclude(self, cli_format("On %s the failure goes away %s%s%s%s.", on->name,
+                                      one->change, one->fault ? " (" : "",
+                                      one->fault ? one->fault : "", one->fault ? ")" : ""));
         if (!status && has_failed(changed))
-            conclude(self, cli_format("On %s it passes as given, but fails %s.", on->name, one->change));
+            conclude(self,
+                     cli_format("On %s it passes as given, but fails %s.", on->name, one->change));
     }
     if (has_failed(status) && !cures)
         conclude(self, cli_format("On %s no single change of option makes it pass.", on->name));
@@ -111,8 +112,9 @@ static void run_all(table *self, const agate_device_options *base, const drivers
 
 static void print_heading(const char *path, const agate_device_options *base) {
     char *arguments = options_as_text(base);
-    printf("Agate %s replaying %s%s%s\n\n| Driver | Options | Result | Detail |\n|---|---|---|---|\n",
-           AGATE_PROGRAM_VERSION, basename(path), *arguments ? " with " : "", arguments);
+    printf(
+        "Agate %s replaying %s%s%s\n\n| Driver | Options | Result | Detail |\n|---|---|---|---|\n",
+        AGATE_PROGRAM_VERSION, basename(path), *arguments ? " with " : "", arguments);
     free(arguments);
 }
 

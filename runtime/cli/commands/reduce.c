@@ -151,7 +151,8 @@ static agate_status summarise(const job *self, bool json, agate_error *error) {
     draft left;
     draft_open(small, &left);
     draft_find_shaders(&left);
-    json_int_t packets = 0, work = 0, instructions = 0, pages = (json_int_t)capture_page_count(small);
+    json_int_t packets = 0, work = 0, instructions = 0,
+               pages = (json_int_t)capture_page_count(small);
     for (const draft_record *item = left.records; item < left.records + left.count; item++) {
         packets += item->record.kind == CAPTURE_PACKET;
         work += packet_draws(&item->record) || packet_dispatches(&item->record);
@@ -161,8 +162,8 @@ static agate_status summarise(const job *self, bool json, agate_error *error) {
     if (json)
         cli_print_json(json_pack("{s:i, s:o, s:I, s:I, s:I, s:I, s:I, s:O}", "status", AGATE_OK,
                                  "output", cli_json_text(self->chosen->output), "packets", packets,
-                                 "draws_and_dispatches", work, "instructions", instructions, "pages",
-                                 pages, "trials", (json_int_t)self->how.trials, "failure",
+                                 "draws_and_dispatches", work, "instructions", instructions,
+                                 "pages", pages, "trials", (json_int_t)self->how.trials, "failure",
                                  self->failure.report));
     else
         printf("%s: %lld packets, %lld draws and dispatches, %lld instructions, %lld pages\n",

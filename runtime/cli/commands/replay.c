@@ -138,8 +138,8 @@ static json_t *json_outcome(const session *self, agate_status status, const agat
                             json_pack("{s:I, s:o, s:o, s:o}", "record",
                                       (json_int_t)outcome->first.record, "address",
                                       json_sprintf("0x%" PRIx64, outcome->first.address),
-                                      "recorded", json_sprintf("0x%08x", outcome->first.recorded), "found",
-                                      json_sprintf("0x%08x", outcome->first.found)));
+                                      "recorded", json_sprintf("0x%08x", outcome->first.recorded),
+                                      "found", json_sprintf("0x%08x", outcome->first.found)));
     if (status <= AGATE_WRONG_RESULT)
         json_object_update_new(report, json_pack("{s:o, s:I, s:I, s:{s:I, s:I, s:I}}", "device",
                                                  cli_json_text(agate_device_name(self->device)),
@@ -199,7 +199,8 @@ static agate_status play(session *self, const agate_device_options *used, agate_
         write_pictures(self, &later);
     if (status)
         return status;
-    if (write_pictures(self, error) || check_export(chosen->export, error) || agate_finish_capture(self->device, error))
+    if (write_pictures(self, error) || check_export(chosen->export, error) ||
+        agate_finish_capture(self->device, error))
         return error->status;
     return agate_device_status(self->device, error);
 }

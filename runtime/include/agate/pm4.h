@@ -59,8 +59,8 @@ enum {
 #define PM4_PREDICATED 1u      /* A header bit: SET_PREDICATION may skip the packet. */
 #define PM4_FILLER 0xFFFF1000u /* A NOP with no body. */
 
-/* A NOP whose body starts with one of these words opens or closes a marker. The first is followed by
- * zero-terminated text. Open markers appear in the label of every draw and dispatch. */
+/* A NOP whose body starts with one of these words opens or closes a marker. The first is followed
+ * by zero-terminated text. Open markers appear in the label of every draw and dispatch. */
 #define PM4_PUSH_MARKER 0x68750001u
 #define PM4_POP_MARKER 0x68750002u
 

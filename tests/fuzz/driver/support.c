@@ -30,7 +30,8 @@ const char *fuzz_file(const void *bytes, size_t size) {
         path = cli_format("%s/input", fuzz_folder());
     unlink(path);
     FILE *file = fopen(path, "wb");
-    require(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0, "the file is written");
+    require(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0,
+            "the file is written");
     return path;
 }
 
