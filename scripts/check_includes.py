@@ -17,7 +17,7 @@ MAY_USE = {
     "runtime/amdgpu/": ("runtime/amdgpu/", "runtime/include/"),
     "runtime/cli/": ("runtime/cli/", "runtime/hle/", "runtime/amdgpu/", "runtime/include/",
                      "recompiler/include/", "capture/"),
-    "runtime/": ("runtime/", "recompiler/include/", "capture/"),
+    "runtime/": ("runtime/", "recompiler/include/", "capture/", "manifests/"),
 }
 FRONT_ENDS = ("runtime/hle/", "runtime/amdgpu/", "runtime/cli/")
 

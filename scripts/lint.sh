@@ -22,7 +22,7 @@ each_file() {
 
 tidy() {
     local log=$build/clang-tidy.log
-    run-clang-tidy-19 -p "$build" -quiet -j "$(nproc)" >"$log" 2>&1 && return
+    run-clang-tidy-19 -p "$build" -quiet -j "$(nproc)" '\.c$' >"$log" 2>&1 && return
     grep -Ev '^\[ *[0-9]+/|warnings? generated|^Running clang-tidy|^$' "$log"
     return 1
 }

@@ -99,9 +99,11 @@ static agate_status choose_radv(guest_driver driver, cli_list *variables, agate_
     guest_environment_set(variables, "VK_ICD_FILENAMES", manifest ? manifest : "/dev/null");
     free(manifest);
     guest_environment_set(variables, "NODEVICE_SELECT", "1");
-    /* No display can import the stand-in's buffers, and it has no DMA ring to copy them with. */
+    /* No display can import the stand-in's buffers, and it has no DMA ring to copy them with.
+     * RADV keeps its own shaders on disk with the high half of their process's 32-bit addresses
+     * compiled in, and each process of ours has another. */
     extend(variables, "MESA_VK_WSI_DEBUG", ',', "sw");
-    extend(variables, "RADV_DEBUG", ',', "nodma");
+    extend(variables, "RADV_DEBUG", ',', "nodma,nocache");
     return AGATE_OK;
 }
 

@@ -115,7 +115,8 @@ void shadow_note_mapping(agate_device *device, const agate_mapping *mapping) {
 
 void shadow_note_unmapping(agate_device *device, uint64_t address, uint64_t size) {
     if (device->recording && size)
-        capture_add(device->capture, &(capture_record){CAPTURE_UNMAP, .map = {address, size}});
+        capture_add(device->capture,
+                    &(capture_record){CAPTURE_UNMAP, .map = {.address = address, .size = size}});
 }
 
 /* ---- The CPU's writes ---- */

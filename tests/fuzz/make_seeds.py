@@ -18,13 +18,14 @@ def packet(opcode: int, *body: int) -> list[int]:
 
 def with_code(*packets: list[int]) -> bytes:
     """The packets, then a NOP whose body holds a shader at CODE."""
-    words = sum(packets, [])
+    words = [word for one in packets for word in one]
     words += packet(0x10, *[0] * ((CODE - BASE) // 4 - len(words) - 1), *STORE_THREAD_ID)
     return struct.pack(f"<{len(words)}I", *words)
 
 
 COMPUTE_STATE = (packet(0x76, 0x20C, CODE >> 8, 0) + packet(0x76, 0x212, 0, 2 << 1)
                  + packet(0x76, 0x207, 8, 1, 1) + packet(0x76, 0x240, DATA, 0))
+
 
 def agc_header(kind: int, register: int) -> bytes:
     """A header with an address register pair, specials, and one input and output, in 256 bytes."""

@@ -36,5 +36,6 @@ grep -q 'RADV NAVI10' "$work/info"
 grep -q '^\.SS agate recompile' "$prefix/share/man/man1/agate.1"
 # shellcheck source=/dev/null
 source "$prefix/share/bash-completion/completions/agate"
-COMP_WORDS=(agate exec --guest z) COMP_CWORD=3 _agate agate z --guest
+COMP_WORDS=(agate exec --guest z)
+COMP_CWORD=3 _agate agate z --guest
 [[ ${COMPREPLY[*]} == zink ]]

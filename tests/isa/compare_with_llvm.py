@@ -157,6 +157,9 @@ def check_every_form(llvm_mc: str, agate: str, table: Path, tries: int) -> int:
         texts = disassemble(llvm_mc, wave, list(candidates(tries))).values()
         # Assembling drops the operands that LLVM prints but the hardware does not accept.
         listing = run_llvm(llvm_mc, wave, "\n".join(texts))
+        # Only the disassembler gives s_version's operand its name.
+        listing |= disassemble(llvm_mc, wave, [struct.pack("<I", *words) for words, text
+                                               in listing.items() if "s_version" in text])
         failures += count_differences(agate, wave, listing)
         seen |= {re.sub("_(e32|e64|sdwa|dpp)$", "", text.split()[0]) for text in listing.values()}
     ours = set(re.findall(r'^ISA_OP\(\w+, "(\w+)"', table.read_text(), re.M))

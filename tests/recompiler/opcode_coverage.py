@@ -34,7 +34,8 @@ def assembled_opcodes(build: Path) -> set[str]:
         code = build / source.relative_to(ROOT).with_suffix(".bin")
         if code.exists():
             text = output_of(build / "bin/agate", "disasm", code)
-            found |= {re.sub(r"_(e32|e64|sdwa|dpp)$", "", word) for word in re.findall(r"\w+", text)}
+            found |= {re.sub(r"_(e32|e64|sdwa|dpp)$", "", word)
+                      for word in re.findall(r"\w+", text)}
     return found
 
 

@@ -1,6 +1,7 @@
 include(Titles.cmake)
 
 title(sample AGAT00001 NAME "Agate sample")
+install(DIRECTORY ${title_root}/sample DESTINATION ${CMAKE_INSTALL_DATADIR}/agate)
 title(calls AGAT00002 NAME "System calls")
 title(threads AGAT00003 NAME "Threads and modules" OPTIONS --bare --bundled counter)
 title_module(threads counter sce_module/libcounter.prx)

@@ -211,9 +211,11 @@ class Faults(TitleTest):
     def test_no_driver_and_no_display(self) -> None:
         absent = str(self.folder / "absent.json")
         without = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
-        without |= {"VK_DRIVER_FILES": absent, "VK_ICD_FILENAMES": absent, "XDG_RUNTIME_DIR": absent}
-        self.assertIn("driver", self.agate("run", SAMPLE, "--headless", status=2, env=without).stderr)
+        without["XDG_RUNTIME_DIR"] = str(self.folder)
         self.assertIn("--headless", self.agate("run", SAMPLE, status=2, env=without).stderr)
+        without |= {"VK_DRIVER_FILES": absent, "VK_ICD_FILENAMES": absent}
+        done = self.agate("run", SAMPLE, "--headless", status=2, env=without)
+        self.assertIn("driver", done.stderr)
 
     def test_a_screenshot_needs_a_flip(self) -> None:
         done = self.play("threads", "--screenshot", "shot.png", status=1)
@@ -279,7 +281,8 @@ class Loading(TitleTest):
                          r"(?s)served +UglJIZjGssM +libSceAgcDriver +sceAgcDriverSubmitDcb\n.*"
                          r" served, 0 missing\n$")
         self.assertRegex(self.agate("imports", TITLES / "threads").stdout,
-                         f"bundled +{re.escape(nid('counter_next'))} +libcounter +.in libcounter.prx")
+                         f"bundled +{re.escape(nid('counter_next'))} +libcounter "
+                         "+.in libcounter.prx")
         found = json.loads(self.agate("imports", TITLES / "faults", "--missing", "--json").stdout)
         self.assertEqual({(row["nid"], row["data"]) for row in found["imports"]},
                          {(nid("scePadTeleport"), False), (nid("sceKernelImaginary_data"), True)})

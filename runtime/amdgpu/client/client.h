@@ -104,8 +104,8 @@ int syncobj_export(struct drm_syncobj_handle *arguments);
 int syncobj_import(const struct drm_syncobj_handle *arguments);
 
 /* Point zero is a binary use. With WAIT_FOR_SUBMIT in `flags`, a missing point is waited for. */
-int syncobj_get_fence(uint32_t handle, uint64_t point, uint32_t flags, fence *result);
-int syncobj_set_fence(uint32_t handle, uint64_t point, fence value);
+int syncobj_get_fence(uint32_t handle, uint64_t value, uint32_t flags, fence *result);
+int syncobj_set_fence(uint32_t handle, uint64_t value, fence signal);
 
 /* ---- submit.c ---- */
 

@@ -102,6 +102,7 @@ static int serve(unsigned number, void *arguments) {
     }
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 EXPORTED int ioctl(int fd, unsigned long code, ...) {
     va_list list;
     va_start(list, code);

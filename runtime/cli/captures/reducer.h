@@ -20,6 +20,6 @@ typedef struct reduction {
 /* Whether the trial failed as the whole capture did. */
 bool reduction_matches(const reduction *self, const trial *ran);
 
-agate_status reduce_draft(reduction *self, draft *work, agate_error *error);
+agate_status reduce_draft(reduction *how, draft *work, agate_error *error);
 
 #endif

@@ -107,9 +107,9 @@ static void accept_exports(const code_object *object, agate_shader_state *state)
             state->spi_shader_col_format |= format << 4 * target;
         }
     }
-    for (uint8_t parameter = 0; parameter < AGATE_MAX_VARYINGS; parameter++)
+    for (uint32_t parameter = 0; parameter < AGATE_MAX_VARYINGS; parameter++)
         if (parameters >> parameter & 1)
-            state->linkage.parameter[state->linkage.count++] = parameter;
+            state->linkage.parameter[state->linkage.count++] = (uint8_t)parameter;
 }
 
 static void set_compute_defaults(const kernel *source, agate_shader_state *state) {
@@ -213,7 +213,7 @@ static void settle_wave_size(const shader_request *request, draft *self) {
 }
 
 static void bind_targets(agate_shader_state *state) {
-    for (uint8_t i = 0; i < AGATE_MAX_TARGETS; i++) {
+    for (uint32_t i = 0; i < AGATE_MAX_TARGETS; i++) {
         uint32_t format = state->spi_shader_col_format >> 4 * i & 0xF;
         agate_numeric numeric = format == EXPORT_UINT16_ABGR   ? AGATE_NUMERIC_UINT
                                 : format == EXPORT_SINT16_ABGR ? AGATE_NUMERIC_SINT

@@ -124,10 +124,18 @@ __attribute__((no_stack_protector)) static void on_fault(int number, siginfo_t *
     thread_restore_fs(guest_base);
 }
 
+/* The device's own handler would take a title's fault for a crash in the driver. */
+__attribute__((noinline)) static void route_fault(int number, siginfo_t *signal, void *context) {
+    if (current_thread)
+        handle_fault(number, signal, context);
+    else if (!was_an_image(signal, ((ucontext_t *)context)->uc_mcontext.gregs))
+        guarded[number].sa_sigaction(number, signal, context);
+}
+
 __attribute__((no_stack_protector)) static void on_guarded_fault(int number, siginfo_t *signal,
                                                                  void *context) {
     uint64_t guest_base = thread_use_host_fs();
-    guarded[number].sa_sigaction(number, signal, context);
+    route_fault(number, signal, context);
     thread_restore_fs(guest_base);
 }
 
@@ -152,7 +160,7 @@ void crash_guard_other_handlers(void) {
         if (!(action.sa_flags & SA_SIGINFO) || action.sa_sigaction == on_fault)
             continue;
         action.sa_sigaction = on_guarded_fault;
-        action.sa_flags |= SA_ONSTACK;
+        action.sa_flags |= SA_ONSTACK | SA_NODEFER;
         sigaction(number, &action, NULL);
     }
 }
