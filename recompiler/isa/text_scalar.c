@@ -97,12 +97,16 @@ static void print_message(isa_text *text, unsigned simm16) {
 }
 
 static void print_version(isa_text *text, unsigned simm16) {
+    static const uint8_t generations[256] = {[0] = 7, [4] = 10, [6] = 11, [9] = 12};
     unsigned version = simm16 & 0x1fff;
-    if (version != 0 && version != 4) {
+    if (version > 0xff) {
         print_number(text, simm16, true);
         return;
     }
-    isa_text_print(text, " UC_VERSION_GFX%d", version ? 10 : 7);
+    if (generations[version])
+        isa_text_print(text, " UC_VERSION_GFX%d", generations[version]);
+    else
+        isa_text_print(text, " %u", version);
     static const char *const bits[] = {"W64", "W32", "MDP"};
     for (unsigned i = 0; i < 3; i++)
         if (simm16 >> (13 + i) & 1)
