@@ -9,8 +9,8 @@ foreach(name reported unusual)
     agate_test(test_${name} SOURCES test_${name}.c ${name}.bin LIBRARIES test_kernel)
     target_compile_definitions(test_${name} PRIVATE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/${name}.bin")
 endforeach()
-# It loads through an unmapped address.
-set_tests_properties(test_reported PROPERTIES LABELS software)
+add_test(NAME test_reported_unmapped COMMAND test_reported unmapped)
+set_tests_properties(test_reported_unmapped PROPERTIES LABELS software)
 
 add_library(spirv_validator STATIC validate.c)
 target_link_libraries(spirv_validator PUBLIC agate_recompiler_objects ${SPIRV_TOOLS} -l:libstdc++.so.6)

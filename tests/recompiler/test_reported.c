@@ -216,7 +216,10 @@ static void every_half_converts_bit_for_bit(void **state) {
     }
 }
 
-int main(void) {
+/* With an argument it runs only the test that loads through an unmapped address, which is for
+ * software drivers. */
+int main(int count, char **arguments) {
+    (void)arguments;
     const struct CMUnitTest tests[] = {
         GUEST_TEST(loads_of_one_wave_go_different_ways),
         cmocka_unit_test(a_load_adds_no_branch_or_call),
@@ -230,6 +233,7 @@ int main(void) {
         cmocka_unit_test(every_half_converts_bit_for_bit),
         cmocka_unit_test(atomics_are_seen_under_gpu_assisted_validation),
     };
+    (count > 1 ? cmocka_set_test_filter : cmocka_set_skip_filter)("loads_of_one_wave_*");
     load_kernels(PROGRAMS);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
