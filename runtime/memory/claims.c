@@ -39,6 +39,17 @@ void memory_drop_claim(agate_device *device, struct memory_claim *claim) {
     memory->claims.count = kept;
 }
 
+uint64_t claims_covering(const struct guest_memory *memory, const struct pages *pages) {
+    uint64_t covered = 0;
+    for (size_t i = 0; (pages->block->claimed & pages->mask) && i < memory->claims.count; i++) {
+        struct span span = memory->claims.items[i].span;
+        for (struct pages claimed; span.chunk == pages->chunk && next_pages(&span, &claimed);)
+            if (claimed.block == pages->block)
+                covered |= claimed.mask;
+    }
+    return covered & pages->mask;
+}
+
 typedef bool claim_test(const struct claimed_span *entry, const void *context);
 
 /* A write-back may drop other claims, so the search starts again after each. */

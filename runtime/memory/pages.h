@@ -295,6 +295,7 @@ bool pages_in_flight(const agate_device *device, const struct pages *pages);
 
 /* ---- claims.c ---- */
 
+uint64_t claims_covering(const struct guest_memory *memory, const struct pages *pages);
 bool claims_settle_span(agate_device *device, struct span span, const struct memory_claim *except);
 
 /* All claims, or only the eager ones. */

@@ -304,8 +304,12 @@ void shadow_write_results(agate_device *device) {
         struct span span = whole(chunk);
         for (struct pages pages; next_pages(&span, &pages);) {
             struct shadow_block *block = block_of(device, &pages);
-            while (block->written) {
-                unsigned page = take_page(&block->written);
+            /* A replay would read the image that lies over a page, so such a page waits. */
+            uint64_t ready = block->written;
+            block->written = ready ? ready & claims_covering(device->memory, &pages) : 0;
+            chunk->recorded->has_results |= block->written != 0;
+            for (ready &= ~block->written; ready;) {
+                unsigned page = take_page(&ready);
                 uint64_t offset = page_offset(&pages, page), address;
                 if (find_address(device->memory, chunk, offset, &hint, &address))
                     write_result(device, chunk, offset, address, peek(block, page));
