@@ -3,53 +3,48 @@
 
 /* ---- Exact sums and products of f64 numbers ---- */
 
-typedef struct pair {
-    ir_value value; /* Rounded to nearest. */
-    ir_value error; /* What the true result has beyond it; a NaN if that is not finite. */
-} pair;
-
 /* Knuth's TwoSum. */
-static pair exact_sum(ir_program *p, ir_value a, ir_value b) {
+static float_pair exact_sum(ir_program *p, ir_value a, ir_value b) {
     ir_value sum = ir_op2(p, IR_FADD, a, b);
     ir_value b_part = ir_op2(p, IR_FSUB, sum, a);
     ir_value a_error = ir_op2(p, IR_FSUB, a, ir_op2(p, IR_FSUB, sum, b_part));
-    return (pair){sum, ir_op2(p, IR_FADD, a_error, ir_op2(p, IR_FSUB, b, b_part))};
+    return (float_pair){sum, ir_op2(p, IR_FADD, a_error, ir_op2(p, IR_FSUB, b, b_part))};
 }
 
-static pair split(ir_program *p, ir_value a) {
+static float_pair split(ir_program *p, ir_value a) {
     ir_value high = ir_opk(p, IR_AND, ir_opk(p, IR_ADD, a, 1u << 26), UINT64_MAX << 27);
-    return (pair){high, ir_op2(p, IR_FSUB, a, high)};
+    return (float_pair){high, ir_op2(p, IR_FSUB, a, high)};
 }
 
 /* Dekker's product, unless the host's FMA can give the error. */
-static pair exact_product(const float_unit *f, ir_value a, ir_value b) {
+static float_pair exact_product(const float_unit *f, ir_value a, ir_value b) {
     ir_program *p = f->p;
     ir_value product = ir_op2(p, IR_FMUL, a, b);
     ir_value error = ir_op1(p, IR_FNEG, product);
     if (f->fused)
-        return (pair){product, ir_op3(p, IR_FMA, a, b, error)};
-    pair x = split(p, a);
-    pair y = split(p, b);
+        return (float_pair){product, ir_op3(p, IR_FMA, a, b, error)};
+    float_pair x = split(p, a);
+    float_pair y = split(p, b);
     error = ir_op2(p, IR_FADD, error, ir_op2(p, IR_FMUL, x.value, y.value));
     error = ir_op2(p, IR_FADD, error, ir_op2(p, IR_FMUL, x.value, y.error));
     error = ir_op2(p, IR_FADD, error, ir_op2(p, IR_FMUL, x.error, y.value));
-    return (pair){product, ir_op2(p, IR_FADD, error, ir_op2(p, IR_FMUL, x.error, y.error))};
+    return (float_pair){product, ir_op2(p, IR_FADD, error, ir_op2(p, IR_FMUL, x.error, y.error))};
 }
 
 /* An inexact result gets its last bit set, so that rounding it again rounds the true one. */
-static ir_value round_to_odd(ir_program *p, pair x) {
+static ir_value round_to_odd(ir_program *p, float_pair x) {
     ir_value overshot = ir_opk(p, IR_SHR, ir_op2(p, IR_XOR, x.value, x.error), 63);
     ir_value odd = ir_opk(p, IR_OR, ir_op2(p, IR_SUB, x.value, overshot), 1);
     return ir_select(p, float_opk(p, IR_FLG, x.error, 0), odd, x.value);
 }
 
 /* Boldo and Melquiond's emulated FMA. */
-static pair exact_fma(const float_unit *f, const ir_value *n) {
+static float_pair exact_fma(const float_unit *f, const ir_value *n) {
     ir_program *p = f->p;
-    pair product = exact_product(f, n[0], n[1]);
-    pair sum = exact_sum(p, product.value, n[2]);
+    float_pair product = exact_product(f, n[0], n[1]);
+    float_pair sum = exact_sum(p, product.value, n[2]);
     ir_value rest = round_to_odd(p, exact_sum(p, product.error, sum.error));
-    pair result = exact_sum(p, sum.value, rest);
+    float_pair result = exact_sum(p, sum.value, rest);
     if (f->fused)
         result.value = ir_op3(p, IR_FMA, n[0], n[1], n[2]);
     else
@@ -57,8 +52,7 @@ static pair exact_fma(const float_unit *f, const ir_value *n) {
     return result;
 }
 
-/* An f64 result in MODE's rounding. `n` are the numbers it came from. */
-static ir_value round_double(const float_unit *f, pair x, const ir_value *n, unsigned count) {
+ir_value float_round_double(const float_unit *f, float_pair x, const ir_value *n, unsigned count) {
     ir_program *p = f->p;
     if (float_always_rounds_to_nearest(f))
         return x.value;
@@ -87,17 +81,57 @@ static void numbers_of(const float_unit *f, const ir_value *sources, unsigned co
         n[i] = float_number(f, sources[i]);
 }
 
+/* ---- The same, on a host that flushes f64 denormals ---- */
+
+static ir_value add_apart(const float_unit *f, const ir_value *n) {
+    scaled_number a = float_take_apart(f, n[0]);
+    scaled_number b = float_take_apart(f, n[1]);
+    ir_value power = float_align(f->p, &a, &b);
+    float_pair sum = exact_sum(f->p, a.significand, b.significand);
+    sum.value = sign_zero_sum(f, sum.value, n[0], n[1]);
+    return float_put_together(f, sum, power, n, 2);
+}
+
+static ir_value multiply_apart(const float_unit *f, const ir_value *n) {
+    scaled_number a = float_take_apart(f, n[0]);
+    scaled_number b = float_take_apart(f, n[1]);
+    float_pair product = exact_product(f, a.significand, b.significand);
+    return float_put_together(f, product, ir_add(f->p, a.power, b.power), n, 2);
+}
+
+static ir_value fma_apart(const float_unit *f, const ir_value *n, ir_value scale) {
+    ir_program *p = f->p;
+    scaled_number a = float_take_apart(f, n[0]);
+    scaled_number b = float_take_apart(f, n[1]);
+    scaled_number c = float_take_apart(f, n[2]);
+    a.power = ir_add(p, a.power, b.power);
+    ir_value power = float_align(p, &a, &c);
+    float_pair sum = exact_fma(f, (ir_value[]){a.significand, b.significand, c.significand});
+    sum.value = sign_zero_sum(f, sum.value, ir_op2(p, IR_XOR, n[0], n[1]), n[2]);
+    if (scale)
+        power = ir_add(p, power, float_take_apart(f, scale).power);
+    return float_put_together(f, sum, power, n, 3);
+}
+
+static ir_value ldexp_apart(const float_unit *f, ir_value number, ir_value power) {
+    scaled_number x = float_take_apart(f, number);
+    power = ir_add(f->p, x.power, integer_clamp(f->p, power, INT16_MIN, INT16_MAX));
+    return float_put_together(f, (float_pair){x.significand, ir_u64(f->p, 0)}, power, &number, 1);
+}
+
 /* ---- Arithmetic ---- */
 
 ir_value float_add(const float_unit *f, ir_value a, ir_value b) {
     ir_value sources[] = {a, b};
     ir_value n[2];
     numbers_of(f, sources, 2, n);
+    if (f->scales)
+        return float_result(f, add_apart(f, n), sources, 2);
     /* Rounding to nearest twice is harmless when the first keeps twice the bits and two more. */
     if (float_always_rounds_to_nearest(f))
         return float_result(f, ir_op2(f->p, IR_FADD, n[0], n[1]), sources, 2);
-    pair sum = exact_sum(f->p, n[0], n[1]);
-    ir_value number = f->width == 64 ? round_double(f, sum, n, 2) : round_to_odd(f->p, sum);
+    float_pair sum = exact_sum(f->p, n[0], n[1]);
+    ir_value number = f->width == 64 ? float_round_double(f, sum, n, 2) : round_to_odd(f->p, sum);
     return float_result(f, sign_zero_sum(f, number, n[0], n[1]), sources, 2);
 }
 
@@ -112,8 +146,11 @@ ir_value float_multiply(const float_unit *f, ir_value a, ir_value b) {
     ir_value sources[] = {a, b};
     ir_value n[2];
     numbers_of(f, sources, 2, n);
+    if (f->scales)
+        return float_result(f, multiply_apart(f, n), sources, 2);
     if (f->width == 64 && !float_always_rounds_to_nearest(f))
-        return float_result(f, round_double(f, exact_product(f, n[0], n[1]), n, 2), sources, 2);
+        return float_result(f, float_round_double(f, exact_product(f, n[0], n[1]), n, 2), sources,
+                            2);
     return float_result(f, ir_op2(f->p, IR_FMUL, n[0], n[1]), sources, 2);
 }
 
@@ -122,7 +159,7 @@ static ir_value fma_number(const float_unit *f, const ir_value *n) {
     if (float_always_rounds_to_nearest(f) && (!f->precise || (f->width == 64 && f->fused)))
         return ir_op3(p, IR_FMA, n[0], n[1], n[2]);
     ir_value product = ir_op2(p, IR_FMUL, n[0], n[1]);
-    ir_value sum = f->width == 64 ? round_double(f, exact_fma(f, n), n, 3)
+    ir_value sum = f->width == 64 ? float_round_double(f, exact_fma(f, n), n, 3)
                                   : round_to_odd(p, exact_sum(p, product, n[2]));
     return sign_zero_sum(f, sum, product, n[2]);
 }
@@ -146,19 +183,16 @@ ir_value float_fma(const float_unit *f, const ir_value *sources, ir_value scale)
     ir_program *p = f->p;
     ir_value n[3];
     numbers_of(f, sources, 3, n);
-    ir_value sum = scale ? scaled_fma_number(f, n, float_number(f, scale)) : fma_number(f, n);
+    ir_value sum = f->scales ? fma_apart(f, n, scale)
+                   : scale   ? scaled_fma_number(f, n, float_number(f, scale))
+                             : fma_number(f, n);
     if (!f->precise)
         return float_round(f, sum);
     /* Measured: the NaN of an invalid product comes before one in the addend. */
-    ir_value invalid = ir_op1(p, IR_IS_NAN, ir_op2(p, IR_FMUL, n[0], n[1]));
+    ir_value factor = float_visible(f, n[0]);
+    ir_value invalid = ir_op1(p, IR_IS_NAN, ir_op2(p, IR_FMUL, factor, float_visible(f, n[1])));
     ir_value addend = ir_select(p, invalid, float_pattern(f, 0), sources[2]);
     return float_result(f, sum, (ir_value[]){sources[0], sources[1], addend}, 3);
-}
-
-static ir_value power_of_two(ir_program *p, ir_value power, bool is_double) {
-    ir_value field = ir_opk(p, IR_ADD, power, is_double ? 1023 : 127);
-    field = ir_opk(p, IR_SHL, field, is_double ? 20 : 23);
-    return is_double ? ir_op2(p, IR_PACK, ir_u32(p, 0), field) : field;
 }
 
 /* The host's Ldexp is undefined on overflow. This multiplies by powers of two that the host has,
@@ -166,6 +200,8 @@ static ir_value power_of_two(ir_program *p, ir_value power, bool is_double) {
 ir_value float_ldexp(const float_unit *f, ir_value x, ir_value power) {
     ir_program *p = f->p;
     ir_value number = float_number(f, x);
+    if (f->scales || (f->width == 64 && !float_always_rounds_to_nearest(f)))
+        return float_result(f, ldexp_apart(f, number, power), &x, 1);
     bool is_double = ir_type_of(p, number) == IR_B64;
     bool has_room = f->width < (is_double ? 64u : 32u);
     int32_t limit = has_room ? 3 * f->bias : f->bias;
@@ -176,7 +212,7 @@ ir_value float_ldexp(const float_unit *f, ir_value x, ir_value power) {
         power = ir_op2(p, IR_SUB, power, steps[count++]);
     }
     while (count-- > 0)
-        number = ir_op2(p, IR_FMUL, number, power_of_two(p, steps[count], is_double));
+        number = ir_op2(p, IR_FMUL, number, float_power_of_two(p, steps[count], is_double));
     return float_result(f, number, &x, 1);
 }
 
@@ -250,7 +286,7 @@ static ir_value converted_nan(const float_unit *to, const float_unit *from, ir_v
 
 ir_value float_convert(const float_unit *to, const float_unit *from, ir_value x) {
     ir_program *p = to->p;
-    ir_value number = float_number(from, x);
+    ir_value number = float_visible(from, float_number(from, x));
     bool wants_double = to->precise || to->width == 64;
     if (wants_double != (ir_type_of(p, number) == IR_B64))
         number = ir_op1(p, wants_double ? IR_F32_TO_F64 : IR_F64_TO_F32, number);

@@ -28,6 +28,7 @@ float_unit float_unit_for(lifter *l, isa_type type) {
                                               : 127,
                     .exact = options->exact,
                     .fused = options->host.fused_fma};
+    f.scales = f.exact && f.width == 64 && options->host.flushes_doubles;
     uint64_t mode;
     f.precise = f.exact || (ir_known(f.p, f.mode, &mode) && (mode >> rounding_field(&f) & 3));
     return f;
@@ -42,6 +43,12 @@ float_unit float_without_denormals(const float_unit *f) {
 float_unit float_with_denormal_sources(const float_unit *f) {
     float_unit changed = *f;
     changed.mode = ir_opk(f->p, IR_OR, f->mode, 1u << denormal_field(f));
+    return changed;
+}
+
+float_unit float_to_nearest(const float_unit *f) {
+    float_unit changed = *f;
+    changed.mode = ir_opk(f->p, IR_AND, f->mode, ~(3u << rounding_field(f)));
     return changed;
 }
 

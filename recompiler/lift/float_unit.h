@@ -18,6 +18,7 @@ typedef struct float_unit {
     bool exact;
     bool precise; /* Numbers are f64, and results are rounded here. */
     bool fused;   /* The host's FMA rounds once. */
+    bool scales;  /* Exact f64 on a host that flushes its denormals: see float_scaled.c. */
 } float_unit;
 
 /* `type` is ISA_F16, ISA_F32 or ISA_F64. A half lies in a B32 whose upper bits are zero. */
@@ -26,6 +27,7 @@ float_unit float_unit_for(lifter *l, isa_type type);
 /* The same unit for an opcode that ignores part of MODE. */
 float_unit float_without_denormals(const float_unit *f);
 float_unit float_with_denormal_sources(const float_unit *f);
+float_unit float_to_nearest(const float_unit *f);
 float_unit float_toward_zero(const float_unit *f);
 
 /* ---- Bits ---- */
@@ -67,6 +69,9 @@ static inline uint64_t float_default_nan(const float_unit *f) {
 ir_value float_number(const float_unit *f, ir_value x);
 ir_value float_constant(ir_program *p, ir_value like, double number);
 
+/* For an operation that asks only which side of zero a tiny number is on, and not how far. */
+ir_value float_visible(const float_unit *f, ir_value number);
+
 /* `op` on a number and a constant. */
 ir_value float_opk(ir_program *p, ir_op op, ir_value number, double constant);
 
@@ -91,7 +96,7 @@ ir_value float_median(const float_unit *f, const ir_value *sources);
 ir_value float_convert(const float_unit *to, const float_unit *from, ir_value x);
 ir_value float_output_modifiers(const float_unit *f, ir_value x, unsigned omod, bool clamp);
 
-/* ---- What float_operations.c shares with float_unit.c ---- */
+/* ---- What the float_*.c files share ---- */
 
 enum float_mode_bit {
     MODE_DX10_CLAMP = 8,
@@ -114,5 +119,29 @@ ir_value float_keeps_denormal_results(const float_unit *f);
  * MODE's rounding puts it. */
 ir_value float_redirect(const float_unit *f, ir_value bits, ir_value negative, ir_value too_small,
                         ir_value too_large);
+
+typedef struct float_pair {
+    ir_value value; /* Rounded to nearest. */
+    ir_value error; /* What the true result has beyond it; a NaN if that is not finite. */
+} float_pair;
+
+/* An f64 result in MODE's rounding. `n` are the numbers it came from. */
+ir_value float_round_double(const float_unit *f, float_pair x, const ir_value *n, unsigned count);
+
+/* Zeros, infinities and NaNs are their own significand. */
+typedef struct scaled_number {
+    ir_value significand;
+    ir_value power;
+} scaled_number;
+
+ir_value float_power_of_two(ir_program *p, ir_value power, bool is_double);
+scaled_number float_take_apart(const float_unit *f, ir_value number);
+
+/* Gives two terms of a sum the greater power, and returns it. */
+ir_value float_align(ir_program *p, scaled_number *a, scaled_number *b);
+
+/* As float_round_double, of x * 2^power. */
+ir_value float_put_together(const float_unit *f, float_pair x, ir_value power, const ir_value *n,
+                            unsigned count);
 
 #endif

@@ -30,7 +30,14 @@ static ir_value float_order(ir_program *p, unsigned orders, ir_value a, ir_value
 
 static ir_value compare_floats(vector *v) {
     ir_value a = float_number(&v->f, v->src[0]);
-    v->lane_bit = float_order(v->p, v->rule->op, a, float_number(&v->f, v->src[1]));
+    ir_value b = float_number(&v->f, v->src[1]);
+    if (v->f.scales) {
+        /* Beside a normal number, a denormal compares as zero does. */
+        ir_value tiny = ir_opk(v->p, IR_EQ, float_exponent(&v->f, ir_or(v->p, a, b)), 0);
+        a = ir_select(v->p, tiny, float_visible(&v->f, a), a);
+        b = ir_select(v->p, tiny, float_visible(&v->f, b), b);
+    }
+    v->lane_bit = float_order(v->p, v->rule->op, a, b);
     return IR_NONE;
 }
 

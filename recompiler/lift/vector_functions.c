@@ -15,7 +15,7 @@ static ir_value result_of(vector *v, ir_value number) {
 }
 
 static ir_value rounding(vector *v) {
-    return result_of(v, ir_op1(v->p, v->rule->op, argument(v)));
+    return result_of(v, ir_op1(v->p, v->rule->op, float_visible(&v->f, argument(v))));
 }
 
 /* It stays below one, even for the smallest negative number. */
@@ -24,7 +24,14 @@ static ir_value fraction(vector *v) {
     ir_value x = argument(v);
     if (v->f.width == 32 && !v->f.precise)
         return ir_op1(p, IR_FRACT, x);
-    ir_value part = ir_op2(p, IR_FSUB, x, ir_op1(p, IR_FLOOR, x));
+    ir_value whole = ir_op1(p, IR_FLOOR, float_visible(&v->f, x));
+    ir_value part = ir_op2(p, IR_FSUB, x, whole);
+    if (v->f.width == 64 && v->f.precise) {
+        part = float_subtract(&v->f, v->src[0], whole);
+        part = ir_select(p, float_is_zero(&v->f, part), float_pattern(&v->f, 0), part);
+        ir_value below_one = float_pattern(&v->f, ir_get(p, float_literal(&v->f, 1))->imm - 1);
+        return ir_select(p, ir_op2(p, IR_EQ, part, float_literal(&v->f, 1)), below_one, part);
+    }
     ir_value limit = float_constant(p, x, 1 - ldexp(1, -1 - (int)v->f.mantissa));
     return result_of(v, ir_select(p, ir_op2(p, IR_FLT, limit, part), limit, part));
 }
@@ -110,10 +117,26 @@ static ir_value function_of(ir_program *p, ir_op op, ir_value x) {
     }
 }
 
+/* A root or a reciprocal, of the significand and the power in turn. */
+static ir_value function_apart(const float_unit *f, ir_op op, ir_value number) {
+    ir_program *p = f->p;
+    scaled_number x = float_take_apart(f, number);
+    if (op == IR_SQRT || op == IR_RSQ) {
+        ir_value doubled = float_opk(p, IR_FMUL, x.significand, 2);
+        x.significand = ir_select(p, ir_test_bit(p, x.power, 0), doubled, x.significand);
+        x.power = ir_opk(p, IR_SAR, x.power, 1);
+    }
+    ir_value power = op == IR_SQRT ? x.power : ir_op2(p, IR_SUB, ir_u32(p, 0), x.power);
+    float_pair result = {function_of(p, op, x.significand), ir_u64(p, 0)};
+    return float_put_together(f, result, power, &result.value, 1);
+}
+
 /* The f32 ones, but for sine and cosine, flush denormals in every mode. */
 static ir_value transcendental(vector *v) {
     if (v->f.width == 32 && v->rule->op != IR_SIN && v->rule->op != IR_COS)
         v->f = float_without_denormals(&v->f);
+    if (v->f.scales)
+        return result_of(v, function_apart(&v->f, v->rule->op, argument(v)));
     return result_of(v, function_of(v->p, v->rule->op, argument(v)));
 }
 
@@ -189,6 +212,7 @@ static ir_value reduction_segment(vector *v) {
 
     ir_value huge = ir_from_bool(p, ir_not(p, ir_opk(p, IR_ULT, exponent, 1968)));
     ir_value power = ir_op2(p, IR_SUB, ir_opk(p, IR_MUL, huge, 128), start);
+    v->f = float_to_nearest(&v->f);
     return float_ldexp(&v->f, segment, ir_opk(p, IR_SUB, power, 53));
 }
 

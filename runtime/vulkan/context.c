@@ -71,6 +71,12 @@ static bool fuses_fma(const struct vulkan *vk) {
            driver_version(vk) >= VK_MAKE_API_VERSION(0, 26, 2, 0);
 }
 
+/* GPUs keep f64 denormals. Lavapipe sets the CPU to flush every width: from version 26 always, and
+ * before that in pixel shaders. */
+static bool flushes_doubles(const struct vulkan *vk) {
+    return vk->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
 static void describe_host(agate_device *device) {
     struct vulkan *vk = &device->vk;
     const struct vulkan_features *features = &vk->features;
@@ -79,6 +85,7 @@ static void describe_host(agate_device *device) {
         .shared_memory_bytes = vk->properties.limits.maxComputeSharedMemorySize,
         .vertex_subgroups = vk->properties11.subgroupSupportedStages & VK_SHADER_STAGE_VERTEX_BIT,
         .fused_fma = fuses_fma(vk),
+        .flushes_doubles = flushes_doubles(vk),
         .storage_8bit =
             features->v12.storageBuffer8BitAccess && features->v11.storageBuffer16BitAccess,
         .int64_atomics =

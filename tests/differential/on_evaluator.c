@@ -58,6 +58,7 @@ pretend_host choose_host(uint64_t seed) {
                      .shared_memory_bytes = bits >> 7 & 1 ? 32768 : 2 * LDS_BYTES,
                      .fused_fma = bits >> 10 & 1,
                      .storage_8bit = bits >> 13 & 1,
+                     .flushes_doubles = bits >> 18 & 1,
                      .int64_atomics = true,
                      .vary_loop_addresses = (bits >> 16 & 3) == 0},
         .flushes_denormals = bits >> 20 & 1,
@@ -69,7 +70,11 @@ void print_host(const pretend_host *host) {
     printf("host: subgroups of %u, %u bytes shared%s%s%s%s\n", host->features.subgroup_size,
            host->features.shared_memory_bytes, host->features.fused_fma ? ", fused" : "",
            host->features.storage_8bit ? ", byte stores" : "",
-           host->flushes_denormals ? ", flushing" : "", host->scattered ? ", scattered" : "");
+           host->features.flushes_doubles
+               ? (host->flushes_denormals ? ", flushing" : ", flushing f64")
+           : host->flushes_denormals ? ", flushing f32"
+                                     : "",
+           host->scattered ? ", scattered" : "");
 }
 
 static uint64_t address_of(buffer which) {
@@ -201,6 +206,7 @@ static bool evaluate(device *d, const agate_shader_info *info, uint32_t groups) 
         .subgroup_size = info->subgroup_size,
         .groups = groups,
         .flushes_denormals = r->host.flushes_denormals,
+        .flushes_doubles = r->host.features.flushes_doubles,
         .fuses = r->host.features.fused_fma,
         .uniforms = &d->block,
         .uniform_bytes = info->block_bytes,

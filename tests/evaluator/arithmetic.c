@@ -5,13 +5,17 @@
 
 #include "tests/evaluator/module.h"
 
+static double flushed_double(const module *m, double number) {
+    return m->dispatch->flushes_doubles && fabs(number) < 0x1p-1022 ? copysign(0, number) : number;
+}
+
 static double to_float(const module *m, uint64_t value, unsigned bits) {
     double wide;
     float narrow;
     memcpy(&wide, &value, sizeof wide);
     memcpy(&narrow, &value, sizeof narrow);
     if (bits == 64)
-        return wide;
+        return flushed_double(m, wide);
     return m->dispatch->flushes_denormals && fabsf(narrow) < 0x1p-126F ? copysign(0, narrow)
                                                                        : narrow;
 }
@@ -21,6 +25,7 @@ static uint64_t from_float(const module *m, double number, unsigned bits) {
     if (isnan(number))
         return truncated(UINT64_MAX, bits - 1);
     uint64_t value = 0;
+    number = flushed_double(m, number);
     float narrow = (float)number;
     if (m->dispatch->flushes_denormals && fabsf(narrow) < 0x1p-126F)
         narrow = copysignf(0, narrow);

@@ -18,8 +18,9 @@ typedef struct evaluator_dispatch {
     uint32_t subgroup_size;
     uint32_t groups;        /* Along x. */
     bool flushes_denormals; /* Of 32 bits. */
-    bool fuses;             /* Fma rounds once. */
-    const void *uniforms;   /* What the module's one uniform buffer holds. */
+    bool flushes_doubles;
+    bool fuses;           /* Fma rounds once. */
+    const void *uniforms; /* What the module's one uniform buffer holds. */
     size_t uniform_bytes;
     /* The bytes at a device address, or NULL if that access is not allowed. */
     uint8_t *(*locate)(void *context, uint64_t address, size_t size, bool write);
