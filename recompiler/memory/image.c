@@ -217,10 +217,14 @@ static ir_value border_word(const image *im, term *word) {
     const ir_value *words = im->args + IMAGE_DESCRIPTOR;
     term swizzle = lower_field_term(im->m, im->old + IMAGE_DESCRIPTOR, IMAGE_BORDER_SWIZZLE);
     term number = lower_field_term(im->m, im->old + IMAGE_DESCRIPTOR, IMAGE_FORMAT);
+    term selects = lower_field_term(im->m, im->old + IMAGE_DESCRIPTOR, IMAGE_SELECTORS);
     *word = term_op(pr, IR_OR, swizzle, term_opk(pr, IR_SHL, number, 8));
-    if (term_is_exact(pr, *word) || (*word && come_together(im)))
-        return ir_or(p, descriptor_read(p, words, IMAGE_BORDER_SWIZZLE),
-                     ir_opk(p, IR_SHL, descriptor_read(p, words, IMAGE_FORMAT), 8));
+    *word = term_op(pr, IR_OR, *word, term_opk(pr, IR_SHL, selects, 20));
+    if (term_is_exact(pr, *word) || (*word && come_together(im))) {
+        ir_value value = descriptor_read(p, words, IMAGE_BORDER_SWIZZLE);
+        value = ir_or(p, value, ir_opk(p, IR_SHL, descriptor_read(p, words, IMAGE_FORMAT), 8));
+        return ir_or(p, value, ir_opk(p, IR_SHL, descriptor_read(p, words, IMAGE_SELECTORS), 20));
+    }
     *word = term_constant(pr, IR_B32, 0);
     return ir_u32(p, 0);
 }

@@ -128,6 +128,20 @@ static ir_value mask_in_quad(ir_program *p) {
     return ir_op2(p, IR_SHR, row, ir_opk(p, IR_SHL, pixel_coordinate(p, 0), 4));
 }
 
+static void write_stencil(lifter *l, ir_value reference) {
+    ir_program *p = l->ir;
+    if (l->compilation->options.host.stencil_export) {
+        output(l, IR_OUT_STENCIL, reference);
+        return;
+    }
+    ir_value mask =
+        ir_op0(p, IR_BLOCK_WORD, offsetof(agate_shader_block, stage.pixel.stencil_mask));
+    ir_value wanted = ir_op0(p, IR_BLOCK_WORD, offsetof(agate_shader_block, stage.pixel.stencil));
+    ir_value matches = ir_op2(p, IR_EQ, ir_and(p, reference, mask), wanted);
+    lift_set(l, ALIVE, ir_and(p, lift_get(l, ALIVE), matches));
+    l->compilation->shader->info.sieves_stencil = true;
+}
+
 /* Depth, stencil and the sample mask are channels 0 to 2 in the 16-bit format too. */
 static void write_depth(lifter *l) {
     ir_program *p = l->ir;
@@ -137,10 +151,7 @@ static void write_depth(lifter *l) {
         output(l, IR_OUT_DEPTH, exported(l, EXPORT_DEPTH, 0));
     }
     if (enabled & STENCIL_TEST_VAL_EXPORT_ENABLE) {
-        if (!l->compilation->options.host.stencil_export) {
-            lift_unsupported(l, "a stencil export needs VK_EXT_shader_stencil_export");
-        }
-        output(l, IR_OUT_STENCIL, ir_opk(p, IR_AND, exported(l, EXPORT_DEPTH, 1), 0xff));
+        write_stencil(l, ir_opk(p, IR_AND, exported(l, EXPORT_DEPTH, 1), 0xff));
     }
     ir_value mask = enabled & MASK_EXPORT_ENABLE ? exported(l, EXPORT_DEPTH, 2) : IR_NONE;
     if (state->quad_sample_mask) {

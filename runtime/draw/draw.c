@@ -57,12 +57,14 @@ static bool record(draw_context *context, const registers *regs, const draw_call
     if (!commands)
         return false;
     uint32_t offset = REG(regs, GE_INDX_OFFSET);
-    if (host.index_buffer) {
+    if (host.index_buffer)
         vk->CmdBindIndexBuffer(commands, host.index_buffer, host.index_offset, host.index_type);
-        vk->CmdDrawIndexed(commands, host.count, call->instances, 0, (int32_t)offset, 0);
-    } else {
-        vk->CmdDraw(commands, host.count, call->instances, offset, 0);
-    }
+    do {
+        if (host.index_buffer)
+            vk->CmdDrawIndexed(commands, host.count, call->instances, 0, (int32_t)offset, 0);
+        else
+            vk->CmdDraw(commands, host.count, call->instances, offset, 0);
+    } while (graphics_draws_again(context, call->origin, vertex));
     graphics_end_draw(context, commands);
     return !context->device->options.export_folder ||
            export_draw(context, vertex, call, &host, offset);

@@ -312,6 +312,39 @@ static void fill_blocks(struct graphics *g, const registers *regs, bound_stage *
     block->stage.pixel.window_offset[0] = block->stage.pixel.window_offset[1] = centre;
 }
 
+/* The bits of the reference that the stencil test and its operations look at. */
+static uint32_t stencil_bits_used(const depth_state *state) {
+    uint32_t bits = 0;
+    for (size_t i = 0; i < 2 && state->stencil_test; i++) {
+        const VkStencilOpState *face = &state->faces[i];
+        if (face->compareOp != VK_COMPARE_OP_ALWAYS && face->compareOp != VK_COMPARE_OP_NEVER)
+            bits |= face->compareMask;
+        if (face->passOp == VK_STENCIL_OP_REPLACE || face->failOp == VK_STENCIL_OP_REPLACE ||
+            face->depthFailOp == VK_STENCIL_OP_REPLACE)
+            bits |= face->writeMask;
+    }
+    return bits;
+}
+
+/* Without VK_EXT_shader_stencil_export, each reference that a pixel can export gets a pass. */
+static bool plan_stencil_passes(draw_context *context) {
+    struct graphics *g = context->graphics;
+    const agate_shader_info *info = g->pixel.program ? g->pixel.program->info : NULL;
+    uint32_t bits = info && info->sieves_stencil ? stencil_bits_used(&g->depth) : 0;
+    g->pixel.block.stage.pixel.stencil_mask = g->pixel.block.stage.pixel.stencil = bits;
+    return !bits || !info->writes_memory ||
+           device_fail(context->device, AGATE_GUEST_FAULT,
+                       "a pixel shader that writes memory and exports stencil needs "
+                       "VK_EXT_shader_stencil_export");
+}
+
+static void send_stencil_pass(draw_context *context, VkCommandBuffer commands) {
+    struct graphics *g = context->graphics;
+    context->device->vk.CmdSetStencilReference(commands, VK_STENCIL_FACE_FRONT_AND_BACK,
+                                               g->pixel.block.stage.pixel.stencil);
+    g->unsent |= GROUP_DEPTH_STENCIL;
+}
+
 static bool copy_stand_ins(draw_context *context,
                            bool (*copy)(agate_device *, const struct stand_in *, VkRect2D)) {
     const struct graphics *g = context->graphics;
@@ -330,7 +363,7 @@ VkCommandBuffer graphics_begin_draw(draw_context *context, const registers *regs
     const struct vulkan *vk = &device->vk;
     struct graphics *g = context->graphics;
     bool rebind = false;
-    if (!choose_pipeline(context, vertex->program, &rebind) ||
+    if (!choose_pipeline(context, vertex->program, &rebind) || !plan_stencil_passes(context) ||
         !copy_stand_ins(context, stand_in_fill))
         return NULL;
     if (g->views_changed || !device->recorder.rendering)
@@ -353,6 +386,8 @@ VkCommandBuffer graphics_begin_draw(draw_context *context, const registers *regs
     if (fresh)
         g->unsent = GROUP_ALL;
     send_dynamic_state(vk, commands, g);
+    if (g->pixel.block.stage.pixel.stencil_mask)
+        send_stencil_pass(context, commands);
     fill_blocks(g, regs, vertex);
     if (!bindings_bind(context, VK_PIPELINE_BIND_POINT_GRAPHICS, vertex,
                        g->pixel.program ? &g->pixel : NULL))
@@ -362,6 +397,20 @@ VkCommandBuffer graphics_begin_draw(draw_context *context, const registers *regs
                               !REG_FIELD(regs, DB_COUNT_CONTROL, ZPASS_INCREMENT_DISABLE));
     work_begin(device, work);
     return commands;
+}
+
+bool graphics_draws_again(draw_context *context, const struct work *work, bound_stage *vertex) {
+    bound_stage *pixel = &context->graphics->pixel;
+    uint32_t *stencil = &pixel->block.stage.pixel.stencil;
+    if (!*stencil)
+        return false;
+    *stencil = (*stencil - 1) & pixel->block.stage.pixel.stencil_mask;
+    send_stencil_pass(context, recorder_current(context->device));
+    if (!bindings_bind(context, VK_PIPELINE_BIND_POINT_GRAPHICS, vertex, pixel))
+        return false;
+    work_end(context->device);
+    work_begin(context->device, work);
+    return true;
 }
 
 void graphics_end_draw(draw_context *context, VkCommandBuffer commands) {

@@ -3,7 +3,7 @@
  *   graphics_prepare, which calls bindings_begin
  *   bindings_prepare_stage for a vertex module with graphics_linkage; indices ...
  *   graphics_begin_draw, which calls bindings_commit
- *   Vulkan draw commands
+ *   Vulkan draw commands, once and then while graphics_draws_again
  *   graphics_end_draw */
 #ifndef AGATE_DRAW_GRAPHICS_H
 #define AGATE_DRAW_GRAPHICS_H
@@ -53,6 +53,7 @@ const agate_linkage *graphics_linkage(const draw_context *context);
 VkCommandBuffer graphics_begin_draw(draw_context *context, const registers *regs,
                                     const struct work *work, bound_stage *vertex,
                                     VkPrimitiveTopology topology, bool restart);
+bool graphics_draws_again(draw_context *context, const struct work *work, bound_stage *vertex);
 void graphics_end_draw(draw_context *context, VkCommandBuffer commands);
 
 #endif

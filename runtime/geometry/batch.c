@@ -198,7 +198,9 @@ bool batch_draw(pipeline *p, const batch *b, const uint32_t *indices, uint32_t c
     if (!commands)
         return false;
     vk->CmdBindIndexBuffer(commands, list.buffer, list.offset, VK_INDEX_TYPE_UINT32);
-    vk->CmdDrawIndexed(commands, indices ? count : index_count(b), 1, 0, 0, 0);
+    do
+        vk->CmdDrawIndexed(commands, indices ? count : index_count(b), 1, 0, 0, 0);
+    while (graphics_draws_again(context, work, &reader));
     graphics_end_draw(context, commands);
     return true;
 }

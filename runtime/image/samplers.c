@@ -6,6 +6,7 @@
 
 #include "runtime/image/cache.h"
 #include "runtime/image/descriptor_fields.h"
+#include "runtime/image/textures.h"
 
 enum clamp {
     CLAMP_WRAP,
@@ -40,6 +41,7 @@ struct sampler_key {
     uint32_t border[4];
     uint32_t compares;
     uint32_t integer;
+    uint32_t image_word; /* Where the host has to be told how the view arranges the border. */
 };
 
 struct sampler {
@@ -178,6 +180,15 @@ static bool create_sampler(agate_device *device, struct sampler *made) {
         memcpy(&border.customBorderColor, key->border, sizeof key->border);
         info.pNext = &border;
     }
+    const struct guest_format format = format_from_descriptor(key->image_word >> 8 & 0x1FF);
+    const VkSamplerBorderColorComponentMappingCreateInfoEXT mapping = {
+        .sType = VK_STRUCTURE_TYPE_SAMPLER_BORDER_COLOR_COMPONENT_MAPPING_CREATE_INFO_EXT,
+        .pNext = info.pNext,
+        .components = texture_components(format, key->image_word >> 20),
+        .srgb = format.number == NUMBER_SRGB,
+    };
+    if (key->image_word)
+        info.pNext = &mapping;
     if (!vulkan_check(device, vk->CreateSampler(vk->device, &info, NULL, &made->sampler),
                       "creating a sampler"))
         return false;
@@ -192,7 +203,8 @@ static void arrange_border(const uint32_t colour[4], uint32_t image_word, uint32
     static const uint8_t swizzles[8][4] = {
         {0, 1, 2, 3}, {0, 3, 1, 2}, {3, 2, 1, 0}, {3, 0, 1, 2}, {2, 1, 0, 3}, {1, 0, 3, 2},
     };
-    const struct layout_info *layout = format_layout(format_from_descriptor(image_word >> 8));
+    const struct layout_info *layout =
+        format_layout(format_from_descriptor(image_word >> 8 & 0x1FF));
     for (uint32_t channel = 0; channel < 4; channel++)
         border[layout->bytes != 0 ? layout->place[channel] : channel] =
             colour[swizzles[image_word & 7][channel]];
@@ -217,6 +229,9 @@ static struct sampler_key make_key(agate_device *device, const agate_resource *r
     else if (!memory_read(device, address, colour, sizeof colour))
         return key;
     arrange_border(colour, resource->words[4], key.border);
+    const VkPhysicalDeviceBorderColorSwizzleFeaturesEXT *host = &device->vk.features.border_swizzle;
+    if (host->borderColorSwizzle && !host->borderColorSwizzleFromImage)
+        key.image_word = resource->words[4];
     return key;
 }
 

@@ -187,17 +187,31 @@ bool texture_is_supported(agate_device *device, const agate_resource *resource) 
     return decode(device, resource).view_format != VK_FORMAT_UNDEFINED;
 }
 
-static VkComponentSwizzle select_component(const struct texture *texture, uint32_t component) {
-    const struct layout_info *layout = format_layout(texture->format);
-    const uint32_t select = field(texture, IMAGE_SELECTS) >> (3 * component) & 7;
+static VkComponentSwizzle select_component(const struct layout_info *layout, uint32_t select) {
     if (select == SELECT_ONE)
         return VK_COMPONENT_SWIZZLE_ONE;
-    if (select < SELECT_X || texture->null)
+    if (select < SELECT_X)
         return VK_COMPONENT_SWIZZLE_ZERO;
     const uint32_t channel = select - SELECT_X;
     if (channel >= layout->channels)
         return channel == 3 ? VK_COMPONENT_SWIZZLE_ONE : VK_COMPONENT_SWIZZLE_ZERO;
     return VK_COMPONENT_SWIZZLE_R + layout->place[channel];
+}
+
+VkComponentMapping texture_components(struct guest_format format, uint32_t selects) {
+    const struct layout_info *layout = format_layout(format);
+    return (VkComponentMapping){
+        select_component(layout, selects & 7), select_component(layout, selects >> 3 & 7),
+        select_component(layout, selects >> 6 & 7), select_component(layout, selects >> 9 & 7)};
+}
+
+/* A null image gives zero for every channel of memory. */
+static uint32_t used_selects(const struct texture *texture) {
+    uint32_t selects = field(texture, IMAGE_SELECTS);
+    for (uint32_t shift = 0; texture->null && shift < 12; shift += 3)
+        if ((selects >> shift & 7) != SELECT_ONE)
+            selects &= ~(7U << shift);
+    return selects;
 }
 
 static struct view_key choose_view(const struct texture *texture, const struct plane *plane) {
@@ -222,9 +236,7 @@ static struct view_key choose_view(const struct texture *texture, const struct p
         return key;
     key.min_lod = texture->null ? 0 : field(texture, IMAGE_MIN_LOD);
     if (!colour || viewed_format(texture).layout == texture->format.layout)
-        key.components =
-            (VkComponentMapping){select_component(texture, 0), select_component(texture, 1),
-                                 select_component(texture, 2), select_component(texture, 3)};
+        key.components = texture_components(texture->format, used_selects(texture));
     return key;
 }
 

@@ -3,6 +3,10 @@
 #define AGATE_IMAGE_TEXTURES_H
 
 #include "runtime/core/device.h"
+#include "runtime/image/format.h"
+
+/* What a view needs for a descriptor's four DST_SELs. */
+VkComponentMapping texture_components(struct guest_format format, uint32_t selects);
 
 /* False if texture_bind would refuse the format. */
 bool texture_is_supported(agate_device *device, const agate_resource *resource);

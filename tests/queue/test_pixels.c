@@ -8,6 +8,7 @@ enum {
     CLOCKWISE_IS_FRONT = 4,
     EXPORT_32_ABGR = 9,
     EXPORTS_DEPTH = 1,
+    EXPORTS_STENCIL = 2,
     KILLS = 1 << 6,
     EXPORTS_MASK = 1 << 8,
     QUARTER = 0x40404040,
@@ -149,6 +150,34 @@ static void pixels_that_live_export_their_depth(void **state) {
     EXPECT_ROWS(g, target, "ww..ww..", "wwrrwwrr");
 }
 
+static void pixels_export_their_stencil_reference(void **state) {
+    enum {
+        ALWAYS = 0x701,
+        EQUAL = 0x201,
+        REPLACE_TEST = 3 << 4
+    };
+    guest *g = *state;
+    uint64_t target = bind_scene(g);
+    bind_depth(g);
+    SET(g, DB_DEPTH_CONTROL, ALWAYS);
+    SET(g, DB_STENCIL_CONTROL, REPLACE_TEST, 0x00FFFF07);
+    bind_depth_exports(g, EXPORTS_STENCIL, (uint32_t[]){0, 0xA5, 0, 0});
+    draw_box(g, 0, 0, 4, 1, 0, 0);
+    SET(g, DB_STENCIL_CONTROL, REPLACE_TEST, 0x000FFF07);
+    bind_depth_exports(g, EXPORTS_STENCIL, (uint32_t[]){0, 0x3C, 0, 0});
+    draw_box(g, 2, 0, 6, 1, 0, 0);
+    bind_pixel_shader(g, SHADER_PIXEL, 4, 0);
+    SET(g, DB_SHADER_CONTROL, 0);
+    SET(g, DB_DEPTH_CONTROL, EQUAL);
+    const uint32_t references[] = {0xA5, 0xAC, 0x0C}, colours[] = {RED, GREEN, BLUE};
+    for (size_t i = 0; i < 3; i++) {
+        SET(g, DB_STENCIL_CONTROL, 0, 0x0000FF00 | references[i]);
+        draw_box(g, 0, 0, 8, 1, 0, colours[i]);
+    }
+    run(g);
+    EXPECT_ROWS(g, target, "rrggbb..");
+}
+
 static void a_lone_pixel_has_its_helpers(void **state) {
     guest *g = *state;
     bind_scene(g);
@@ -241,6 +270,7 @@ int main(void) {
         GUEST_TEST(each_sample_is_shaded_with_its_number),
         GUEST_TEST(alpha_and_an_exported_mask_give_coverage),
         GUEST_TEST(pixels_that_live_export_their_depth),
+        GUEST_TEST(pixels_export_their_stencil_reference),
         GUEST_TEST(a_lone_pixel_has_its_helpers),
         GUEST_TEST(a_wave64_votes_for_one_pixel),
         GUEST_TEST(a_branch_picks_constants_or_a_loaded_descriptor),

@@ -130,7 +130,7 @@ typedef struct agate_host {
     bool stencil_export;
     /* Lavapipe 26 runs a uniform load in a loop even when no lane is active. */
     bool vary_loop_addresses;
-    bool unused;
+    bool flushes_doubles; /* The host takes f64 denormals for zero. */
 } agate_host;
 
 /* The guest as one draw or dispatch finds it. */
@@ -232,6 +232,9 @@ typedef struct agate_shader_info {
     agate_linkage linkage;   /* Of a pixel shader. */
     uint8_t written_targets; /* One bit for each colour location. */
     bool per_sample;
+    /* The host cannot export a stencil reference, so the draw is repeated for each: see the block's
+     * `stage.pixel.stencil`. */
+    bool sieves_stencil;
     agate_vertex_outputs outputs;
     const agate_pass_stats *passes;
     uint32_t pass_count;
@@ -296,7 +299,7 @@ typedef struct agate_resource {
     uint64_t address; /* Of a range. It may reach past what is mapped, unless it has a slot. */
     uint64_t size;
     /* Of an image or sampler. For the sake of its border colour, a sampler has a fifth word:
-     * its image's BC_SWIZZLE, and from bit 8 that image's FORMAT. */
+     * its image's BC_SWIZZLE, from bit 8 its FORMAT, and from bit 20 its four DST_SELs. */
     uint32_t words[8];
 } agate_resource;
 

@@ -121,6 +121,9 @@ typedef struct agate_shader_block {
         struct {
             uint32_t quad_sample_mask[2]; /* PA_SC_AA_MASK_X0Y0_X1Y0 and _X0Y1_X1Y1. */
             float window_offset[2];       /* Added to the fragment's x and y. */
+            /* With `sieves_stencil`, only pixels whose reference & mask is `stencil` live. */
+            uint32_t stencil_mask;
+            uint32_t stencil;
         } pixel;
         struct {
             uint32_t taken[10]; /* By `compute` in the pre-pass, and by `vertex` in its draw. */

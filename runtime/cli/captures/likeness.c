@@ -33,11 +33,20 @@ static bool floats_are_close(uint32_t a, uint32_t b) {
            (size > 0x1p-40f && size < 0x1p40f && fabsf(x - y) <= size * 0x1p-12f);
 }
 
+/* Pixels that were read back as floats keep the steps of their 8-bit target. */
+static bool fractions_are_close(uint32_t a, uint32_t b) {
+    float x, y;
+    memcpy(&x, &a, sizeof x);
+    memcpy(&y, &b, sizeof y);
+    float size = fmaxf(fabsf(x), fabsf(y));
+    return size > 0x1p-10f && size <= 1 && fabsf(x - y) <= 0x1p-6f;
+}
+
 static bool is_rounding(uint32_t a, uint32_t b, rounding allowed) {
     return (allowed >= ROUNDING_OF_FLOATS && floats_are_close(a, b)) ||
            (allowed == ROUNDING_OF_PIXELS &&
             (channels_are_close(a, b, 8) || channels_are_close(a, b, 10) ||
-             halves_are_close(a, b)));
+             halves_are_close(a, b) || fractions_are_close(a, b)));
 }
 
 size_t likeness_add(likeness *total, const uint32_t *recorded, const uint32_t *found, size_t count,
