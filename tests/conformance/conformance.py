@@ -110,6 +110,11 @@ def judge(status: int | None, output: str) -> Outcome:
     return Outcome({3: "refused", 4: "hang"}.get(status, "fail"), detail)
 
 
+def finds_a_fault(output: str) -> bool:
+    """By the test's own verdict: agate exec also fails a test that passes without a submit."""
+    return "fail" in PIGLIT_RESULT.findall(output) or "Validation: Failure" in output
+
+
 def read_ladder(path: Path) -> list[Test]:
     with path.open(newline="") as file:
         return [Test(row["test"], shlex.split(row["command"]), known_to_count=True)
@@ -161,7 +166,7 @@ class Run:
         if test.name not in self.reference.outcomes:
             discarding = [*self.agate, "--discard", "--", *test.command]
             counts = (judge(*execute(LLVMPIPE + test.command, REFERENCE_SECONDS)).result == "pass"
-                      and judge(*execute(discarding, REFERENCE_SECONDS)).result == "fail")
+                      and finds_a_fault(execute(discarding, REFERENCE_SECONDS)[1]))
             self.reference.add(test.name, Outcome("counts" if counts else "says nothing"))
         return self.reference.outcomes[test.name].result == "counts"
 
