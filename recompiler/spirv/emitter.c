@@ -135,12 +135,33 @@ uint32_t emit_block_word(emitter *e, size_t offset) {
         SPIRV_VALUE(m, SpvOpAccessChain, type, e->block_variable, member, row, column));
 }
 
+uint32_t emit_hidden(emitter *e, ir_type kind, uint32_t id) {
+    uint32_t type = emit_type(e, kind, EMIT_UINT);
+    uint32_t zero = emit_block_word(e, offsetof(agate_shader_block, zero));
+    if (kind == IR_B64) {
+        zero = SPIRV_VALUE(&e->module, SpvOpUConvert, type, zero);
+    }
+    return SPIRV_VALUE(&e->module, SpvOpIAdd, type, id, zero);
+}
+
+uint32_t emit_pack(emitter *e, uint32_t low, uint32_t high) {
+    spirv_module *m = &e->module;
+    uint32_t type = emit_type(e, IR_B64, EMIT_UINT);
+    if (!e->compilation->options.host.avoids_joins) {
+        uint32_t pair_type = emit_type(e, IR_V2, EMIT_UINT);
+        uint32_t pair = SPIRV_VALUE(m, SpvOpCompositeConstruct, pair_type, low, high);
+        return SPIRV_VALUE(m, SpvOpBitcast, type, pair);
+    }
+    low = SPIRV_VALUE(m, SpvOpUConvert, type, low);
+    high = SPIRV_VALUE(m, SpvOpUConvert, type, high);
+    high =
+        SPIRV_VALUE(m, SpvOpShiftLeftLogical, type, high, emit_hidden(e, IR_B32, spirv_u32(m, 32)));
+    return SPIRV_VALUE(m, SpvOpIAdd, type, low, high);
+}
+
 uint32_t emit_block_u64(emitter *e, size_t offset) {
     uint32_t low = emit_block_word(e, offset);
-    uint32_t high = emit_block_word(e, offset + sizeof(uint32_t));
-    uint32_t pair =
-        SPIRV_VALUE(&e->module, SpvOpCompositeConstruct, emit_type(e, IR_V2, EMIT_UINT), low, high);
-    return SPIRV_VALUE(&e->module, SpvOpBitcast, emit_type(e, IR_B64, EMIT_UINT), pair);
+    return emit_pack(e, low, emit_block_word(e, offset + sizeof(uint32_t)));
 }
 
 /* ---- Branches ---- */

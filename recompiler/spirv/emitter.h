@@ -48,6 +48,9 @@ void emit_define(emitter *e, ir_value value, emit_view view, uint32_t id);
 
 /* The word of the agate_shader_block at that byte offset, or the two words there as a uint64. */
 uint32_t emit_block_word(emitter *e, size_t offset);
+/* The same integer, which the driver cannot fold. */
+uint32_t emit_hidden(emitter *e, ir_type kind, uint32_t id);
+uint32_t emit_pack(emitter *e, uint32_t low, uint32_t high);
 uint32_t emit_block_u64(emitter *e, size_t offset);
 
 /* One component of a host built-in, as a uint. */

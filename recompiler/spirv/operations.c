@@ -37,6 +37,12 @@ static uint32_t shift_count(emitter *e, const ir_instruction *v, uint32_t id) {
     return fits ? id : emit_word_op(e, SpvOpBitwiseAnd, id, mask);
 }
 
+/* Mesa does 64-bit logic and shifts with a constant on each half, and then joins the halves. */
+static bool splits_in_driver(const emitter *e, const ir_instruction *v, uint32_t argument) {
+    return e->compilation->options.host.avoids_joins && v->type == IR_B64 && v->op >= IR_AND &&
+           v->op <= IR_SAR && ir_is(e->ir, v->args[argument], IR_CONST);
+}
+
 static void emit_from_table(emitter *e, ir_value value, const ir_instruction *v) {
     spirv_module *m = &e->module;
     const char *letter = ir_ops[v->op].signature;
@@ -47,6 +53,9 @@ static void emit_from_table(emitter *e, ir_value value, const ir_instruction *v)
     for (uint32_t i = 0; i < v->count; i++) {
         letter += letter[1] != '\0';
         operands[i] = emit_use(e, v->args[i], view_named(*letter));
+        if (splits_in_driver(e, v, i)) {
+            operands[i] = emit_hidden(e, ir_type_of(e->ir, v->args[i]), operands[i]);
+        }
     }
     if (v->op == IR_SHL || v->op == IR_SHR || v->op == IR_SAR) {
         operands[1] = shift_count(e, v, operands[1]);
@@ -213,8 +222,8 @@ static uint32_t make_word(emitter *e, const ir_instruction *v) {
     case IR_UMUL_HIGH:
     case IR_SMUL_HIGH: return multiply_high(e, v);
     case IR_PACK: {
-        uint32_t pair = pair_of(e, v, EMIT_UINT);
-        return SPIRV_VALUE(m, SpvOpBitcast, emit_type(e, IR_B64, EMIT_UINT), pair);
+        uint32_t low = emit_use(e, v->args[0], EMIT_UINT);
+        return emit_pack(e, low, emit_use(e, v->args[1], EMIT_UINT));
     }
     case IR_HIGH: {
         uint32_t both = emit_use(e, v->args[0], EMIT_UINT);

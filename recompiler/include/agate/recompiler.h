@@ -131,6 +131,8 @@ typedef struct agate_host {
     /* Lavapipe 26 runs a uniform load in a loop even when no lane is active. */
     bool vary_loop_addresses;
     bool flushes_doubles; /* The host takes f64 denormals for zero. */
+    bool avoids_joins;    /* Give the driver no cause to join two words into 64 bits. */
+    bool unused[3];
 } agate_host;
 
 /* The guest as one draw or dispatch finds it. */
