@@ -67,6 +67,13 @@ static uint32_t add_instruction(code *program, int64_t offset) {
         instruction->status = (uint8_t)isa_decode(words, count, &instruction->decoded);
         memcpy(instruction->words, words, sizeof instruction->words);
     }
+    instruction->guessed = program->linking;
+    if (instruction->guessed && instruction->status == ISA_DECODED &&
+        (instruction->decoded.opcode == ISA_S_CODE_END ||
+         (isa_opcodes[instruction->decoded.opcode].flags & ISA_PRIVILEGED)) &&
+        instruction->decoded.opcode != ISA_S_TRAP && instruction->decoded.opcode != ISA_S_SETHALT) {
+        instruction->status = ISA_UNKNOWN;
+    }
 
     uint32_t flags = instruction->flow = (uint8_t)flags_of(instruction);
     instruction->ends_block = (flags & (ISA_BRANCH | ISA_INDIRECT | ISA_END)) ||
@@ -124,6 +131,7 @@ code *code_decode(compilation *c) {
     program->compilation = c;
     *ARENA_PUSH(&c->memory, program->instructions) = (code_instruction){0};
     explore(program, 0);
+    program->linking = true;
     program->calls_may_skip = program->jumps.count != 0;
     return program;
 }

@@ -17,6 +17,7 @@ typedef struct code_instruction {
     uint8_t flow;    /* Its isa_flag bits that concern control. */
     bool ends_block; /* Control never goes straight on to the next instruction. */
     bool leader;     /* Control arrives other than from the instruction before. */
+    bool guessed;    /* Only a predicted jump target leads here, so it may be data. */
 } code_instruction;
 
 typedef struct code_jump {
@@ -42,7 +43,8 @@ typedef struct code {
     map links; /* The pairs of jump and target that are in `jumps`. */
     /* While targets are being sought, a call may also go straight to its return site. */
     bool calls_may_skip;
-    bool sealed;                                        /* No more targets are linked. */
+    bool linking; /* All that the entry point leads to has been decoded. */
+    bool sealed;  /* No more targets are linked. */
     uint32_t window[CODE_WINDOW_WORDS + ISA_MAX_WORDS]; /* With room to copy past the end. */
     uint32_t window_words;
     int64_t window_offset;

@@ -38,6 +38,12 @@ static void check_decoded(lifter *l, const code_instruction *instruction) {
 }
 
 static ir_value lift_instruction(lifter *l, const code_instruction *instruction) {
+    if (instruction->guessed && instruction->status != ISA_DECODED) {
+        l->offset = l->ir->origin = instruction->offset;
+        ir_value always = ir_bool(l->ir, true);
+        ir_fault(l->ir, always, AGATE_FAULT_ILLEGAL, ir_u64(l->ir, instruction->words[0]));
+        return IR_NONE;
+    }
     check_decoded(l, instruction);
     l->instruction = &instruction->decoded;
     l->info = &isa_opcodes[instruction->decoded.opcode];

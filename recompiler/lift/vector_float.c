@@ -165,20 +165,23 @@ static ir_value division_fixup(vector *v) {
     ir_value zero = float_is_zero(f, numerator);
     zero = ir_or(p, zero, ir_not(p, float_is_finite(f, denominator)));
     ir_value invalid = ir_and(p, infinite, zero);
+    ir_value underflows = ir_bool(p, false);
     if (f->width > 16) {
         ir_value gap = float_exponent(f, numerator);
         gap = ir_op2(p, IR_SUB, gap, float_exponent(f, denominator));
-        zero = ir_or(p, zero, ir_opk(p, IR_SLT, gap, -((uint32_t)f->bias + f->mantissa)));
+        underflows = ir_opk(p, IR_SLT, gap, -((uint32_t)f->bias + f->mantissa));
     }
 
     /* With ordinary sources, a NaN comes only from a step that overflowed. */
     ir_value result = float_magnitude(f, float_pass(f, v->src[0]));
     result = ir_opk(p, IR_UMIN, result, float_infinity(f));
+    result = ir_select(p, underflows, float_pattern(f, 0), result);
     ir_value signs = ir_op2(p, IR_XOR, denominator, numerator);
     if (!float_always_rounds_to_nearest(f)) {
         ir_value overflowed = ir_opk(p, IR_EQ, result, float_infinity(f));
         ir_value negative = float_is_negative(f, signs);
-        result = float_redirect(f, result, negative, ir_bool(p, false), overflowed);
+        ir_value too_small = ir_and(p, underflows, float_keeps_denormal_results(f));
+        result = float_redirect(f, result, negative, too_small, overflowed);
     }
     result = ir_select(p, zero, float_pattern(f, 0), result);
     result = ir_select(p, infinite, float_pattern(f, float_infinity(f)), result);

@@ -171,6 +171,10 @@ static const char *describe_fault(const agate_device *device, const agate_fault_
                  record->detail, verb);
         return verb;
     }
+    case AGATE_FAULT_ILLEGAL:
+        snprintf(cause, size, "the word 0x%08" PRIx64 " is no instruction of a user shader",
+                 record->detail);
+        return "illegal-instruction";
     case AGATE_FAULT_UNLINKED_CALL:
         snprintf(cause, size, "it jumps to 0x%" PRIx64 ", which was not linked", record->detail);
         return "unlinked-call";

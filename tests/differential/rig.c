@@ -88,8 +88,15 @@ verdict rig_run(rig *r, const program *p) {
     dispatch.regions = &(interpreter_region){MEMORY_BASE, MEMORY_BYTES, r->expected};
     dispatch.region_count = 1;
     dispatch.executed = r->executed;
+    bool read_no_lane = false;
+    dispatch.read_no_lane = &read_no_lane;
     if (!interpreter_run(&dispatch, r->report))
         return VERDICT_BAD_PROGRAM;
+    /* Only --exact promises what v_readfirstlane gives then. */
+    if (read_no_lane && !r->options.exact) {
+        rig_close(r);
+        r->options.exact = true;
+    }
     if (!(r->on_device ? run_on_device : run_on_evaluator)(r, &dispatch))
         return VERDICT_DEVICE_FAILED;
     if (memcmp(r->expected, r->actual, SCRATCH_AT) == 0)

@@ -119,6 +119,21 @@ class Reports(FailureTest):
         report = self.check("wild-write", 3, "DISPATCH_DIRECT", "cs", "global_store_dword")
         self.assertIn("writes 0x7700001000", report["cause"])
 
+    def test_gpu_assisted_validation_quotes_the_guest_instruction(self) -> None:
+        """The planted fault is a module whose store claims more alignment than it has."""
+        self.agate("replay", VERSION_1, "--validate=gpu", "--dump-shaders", "dumped")
+        (self.folder / "planted").mkdir()
+        for module in (self.folder / "dumped").glob("*.spv"):
+            text = self.execute("spirv-dis", module).stdout
+            if "global_store_dword" in text:
+                (self.folder / "planted.txt").write_text(text.replace("Aligned 4", "Aligned 256"))
+                self.execute("spirv-as", "--target-env", "spv1.5", "planted.txt",
+                             "-o", Path("planted", module.name))
+        message = self.agate("replay", VERSION_1, "--validate=gpu", "--replace-shaders", "planted",
+                             status=1)
+        self.assertIn("Unaligned pointer access", message)
+        self.assertIn("global_store_dword v7, v1, s[0:1]", message)
+
 
 class DriverFault(FailureTest):
     BROKEN, SOUND = "Mesa 26", "Mesa 25"

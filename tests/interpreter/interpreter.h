@@ -24,7 +24,8 @@ typedef struct interpreter_dispatch {
     uint32_t groups[3];
     uint32_t group_size[3];
     uint32_t scratch_wave_bytes;
-    bool *executed; /* If not NULL, ISA_OPCODE_COUNT flags: each is set when its opcode runs. */
+    bool *executed;     /* If not NULL, ISA_OPCODE_COUNT flags: each is set when its opcode runs. */
+    bool *read_no_lane; /* If not NULL, set when v_readfirstlane runs with no lane active. */
 } interpreter_dispatch;
 
 enum {

@@ -209,6 +209,8 @@ void run_vector(wave *w) {
     const isa_instruction *in = &w->instruction;
     if (mentions(w, "rel"))
         resolve_relative(w);
+    if (is(w, "readfirstlane") && !exec_mask(w) && w->machine->dispatch->read_no_lane)
+        *w->machine->dispatch->read_no_lane = true;
     if (is(w, "readfirstlane"))
         write_operand(w, in->dst, ISA_B32, 0,
                       read_operand(w, in->src[0], ISA_B32,

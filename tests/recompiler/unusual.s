@@ -144,3 +144,18 @@ debugged:
 .org 0xa00
     ds_gws_barrier v0 gds
     s_endpgm
+
+// Jumps s4 bytes into a table whose second entry is data. The first stores 7.
+.org 0xb00
+    s_and_b32 s7, s4, 8
+    s_getpc_b64 s[8:9]
+    s_add_u32 s7, s7, 16
+    s_add_u32 s8, s8, s7
+    s_addc_u32 s9, s9, 0
+    s_setpc_b64 s[8:9]
+    v_mov_b32 v1, 7
+    s_branch chosen
+    s_nop 0
+    .long 0xff800000
+chosen:
+    store_at_thread v1

@@ -46,6 +46,7 @@ typedef enum agate_fault_kind {
     AGATE_FAULT_DESCRIPTOR_MISS, /* `words` holds the descriptor; detail: its key word. */
     AGATE_FAULT_STOPPED,         /* The shader saw `abort` in a loop. */
     AGATE_FAULT_TRAP,            /* s_trap or s_sethalt; detail: its immediate. */
+    AGATE_FAULT_ILLEGAL,         /* A jump led to no instruction; detail: the word there. */
 } agate_fault_kind;
 
 /* In host-visible, coherent memory. The first fault claims it by changing `kind` from zero. */
