@@ -18,7 +18,8 @@ static const char usage[] =
     "  FOLDER                  What bench_native_record made\n"
     "  --device TEXT           Part of a device's or driver's name\n"
     "  --small, --large        The default is small on a software driver, and large on a GPU\n"
-    "  --memory import|mirror  These two are for Agate's runs\n"
+    "  --memory import|mirror  These three are for Agate's runs\n"
+    "  --dump-shaders FOLDER\n"
     "  --validate";
 
 /* What children hand back. */
@@ -142,7 +143,7 @@ static void parse_options(int count, char **arguments, struct bench *bench) {
     static const struct option options[] = {
         {"device", required_argument, NULL, 'd'}, {"memory", required_argument, NULL, 'm'},
         {"small", no_argument, NULL, 's'},        {"large", no_argument, NULL, 'l'},
-        {"validate", no_argument, NULL, 'v'},     {0},
+        {"validate", no_argument, NULL, 'v'},     {"dump-shaders", required_argument, NULL, 'D'}, {0},
     };
     for (int option; (option = getopt_long(count, arguments, "", options, NULL)) != -1;) {
         if (option == 'd')
@@ -153,6 +154,8 @@ static void parse_options(int count, char **arguments, struct bench *bench) {
             bench->options.memory = AGATE_MEMORY_MIRROR;
         else if (option == 's' || option == 'l')
             bench->run.side = option == 's' ? SMALL_SIDE : LARGE_SIDE;
+        else if (option == 'D')
+            bench->options.dump_folder = optarg;
         else if (option == 'v')
             bench->options.validate = AGATE_VALIDATE_CORE | AGATE_VALIDATE_SYNC;
         else
