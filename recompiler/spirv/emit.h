@@ -26,6 +26,9 @@ void emit_value(emitter *e, ir_value value);
 /* For the work group. `fence` has ir_fence bits. */
 void emit_control_barrier(emitter *e, uint64_t fence);
 
+/* rounding.c. IR_TRUNC or IR_ROUND_EVEN of a double, as a float. */
+uint32_t emit_double_rounding(emitter *e, const ir_instruction *v);
+
 /* faults.c. */
 void emit_loop_guard(emitter *e);
 /* Zero, though it seems to differ between lanes: see agate_host.vary_loop_addresses. */

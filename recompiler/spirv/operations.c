@@ -276,6 +276,9 @@ void emit_value(emitter *e, ir_value value) {
     const ir_instruction *v = ir_get(e->ir, value);
     if (v->op == IR_SELECT || v->op == IR_VECTOR || v->op == IR_EXTRACT) {
         emit_move(e, value, v);
+    } else if ((v->op == IR_TRUNC || v->op == IR_ROUND_EVEN) && v->type == IR_B64 &&
+               e->compilation->options.host.misrounds_doubles) {
+        emit_define(e, value, EMIT_FLOAT, emit_double_rounding(e, v));
     } else if (instructions[v->op]) {
         emit_from_table(e, value, v);
     } else {

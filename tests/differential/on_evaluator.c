@@ -59,6 +59,7 @@ pretend_host choose_host(uint64_t seed) {
                      .fused_fma = bits >> 10 & 1,
                      .storage_8bit = bits >> 13 & 1,
                      .flushes_doubles = bits >> 18 & 1,
+                     .misrounds_doubles = bits >> 19 & 1,
                      .int64_atomics = true,
                      .vary_loop_addresses = (bits >> 16 & 3) == 0},
         .flushes_denormals = bits >> 20 & 1,
