@@ -20,10 +20,10 @@ uint32_t emit_double_rounding(emitter *e, const ir_instruction *v) {
     uint32_t limit = spirv_constant(m, SpvOpConstant, type, SPIRV_WORDS(0, HIGH_WORD_OF_2_TO_52));
     uint32_t size = SPIRV_VALUE(m, SpvOpExtInst, type, m->glsl, GLSLstd450FAbs, x);
     /* From 2^52 on doubles are integers, so adding that rounds the fraction away, ties to even. */
-    uint32_t whole = v->op == IR_TRUNC ? SPIRV_VALUE(m, SpvOpExtInst, type, m->glsl,
-                                                     GLSLstd450Floor, size)
-                                       : exactly(m, SpvOpFSub, type,
-                                                 exactly(m, SpvOpFAdd, type, size, limit), limit);
+    uint32_t whole =
+        v->op == IR_TRUNC
+            ? SPIRV_VALUE(m, SpvOpExtInst, type, m->glsl, GLSLstd450Floor, size)
+            : exactly(m, SpvOpFSub, type, exactly(m, SpvOpFAdd, type, size, limit), limit);
     uint32_t negative = SPIRV_VALUE(m, SpvOpFOrdLessThan, truth, x, zero);
     uint32_t negated = SPIRV_VALUE(m, SpvOpFNegate, type, whole);
     uint32_t rounded = SPIRV_VALUE(m, SpvOpSelect, type, negative, negated, whole);

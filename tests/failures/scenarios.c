@@ -75,7 +75,8 @@ static uint32_t wild_write(guest *g) {
     return culprit_dispatch(g, (launch){.program = STORE, .threads = 32, .input = WILD_ADDRESS});
 }
 
-/* An empty list: correct work, which lavapipe 26 crashes on without the workaround vary-loop-addresses. */
+/* An empty list: correct work, which lavapipe 26 crashes on without the workaround
+ * vary-loop-addresses. */
 static uint32_t linked_list(guest *g) {
     harmless_work(g, 70);
     uint64_t head = upload_words(g, WORDS(0, 0));

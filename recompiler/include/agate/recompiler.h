@@ -130,8 +130,8 @@ typedef struct agate_host {
     bool stencil_export;
     /* Lavapipe 26 runs a uniform load in a loop even when no lane is active. */
     bool vary_loop_addresses;
-    bool flushes_doubles; /* The host takes f64 denormals for zero. */
-    bool avoids_joins;    /* Give the driver no cause to join two words into 64 bits. */
+    bool flushes_doubles;   /* The host takes f64 denormals for zero. */
+    bool avoids_joins;      /* Give the driver no cause to join two words into 64 bits. */
     bool misrounds_doubles; /* RoundEven and Trunc are wrong for f64; Floor is right. */
     bool unused[2];
 } agate_host;

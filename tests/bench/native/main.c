@@ -141,9 +141,13 @@ static void run_row(struct bench *bench, double log_sums[WAVE_SIZES]) {
 
 static void parse_options(int count, char **arguments, struct bench *bench) {
     static const struct option options[] = {
-        {"device", required_argument, NULL, 'd'}, {"memory", required_argument, NULL, 'm'},
-        {"small", no_argument, NULL, 's'},        {"large", no_argument, NULL, 'l'},
-        {"validate", no_argument, NULL, 'v'},     {"dump-shaders", required_argument, NULL, 'D'}, {0},
+        {"device", required_argument, NULL, 'd'},
+        {"memory", required_argument, NULL, 'm'},
+        {"small", no_argument, NULL, 's'},
+        {"large", no_argument, NULL, 'l'},
+        {"validate", no_argument, NULL, 'v'},
+        {"dump-shaders", required_argument, NULL, 'D'},
+        {0},
     };
     for (int option; (option = getopt_long(count, arguments, "", options, NULL)) != -1;) {
         if (option == 'd')
