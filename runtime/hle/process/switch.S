@@ -61,7 +61,7 @@ import_entry:
     addq $192, %rsp
     /* Unwinders want a frame's address above that of the frame it calls. */
     .cfi_def_cfa_offset 8
-    .cfi_val_offset %rsp, -8
+    .cfi_escape 0x14, 7, 1 /* DW_CFA_val_offset, which clang 19 cannot spell: rsp is CFA - 8. */
     call *FRAME_FUNCTION(%rbx)
 
     subq $64, %rsp
