@@ -24,6 +24,11 @@ bool context_create(agate_device *device, draw_context **context) {
            pipelines_create(made) && graphics_create(made);
 }
 
+void context_collect(draw_context *context) {
+    if (programs_collect(context))
+        graphics_forget_programs(context);
+}
+
 void context_destroy(draw_context *context) {
     if (!context)
         return;

@@ -25,6 +25,9 @@ typedef struct draw_context {
 /* On failure `*context` may be half made, and must still be destroyed. */
 bool context_create(agate_device *device, draw_context **context);
 
+/* Between packets: frees the shaders that the guest has done with, if it is time to. */
+void context_collect(draw_context *context);
+
 /* Accepts NULL. */
 void context_destroy(draw_context *context);
 

@@ -20,6 +20,15 @@ void graphics_destroy(draw_context *context) {
     free(context->graphics);
 }
 
+void graphics_forget_programs(draw_context *context) {
+    struct graphics *g = context->graphics;
+    g->owner = NULL;
+    g->pixel_site = g->vertex_site = NULL;
+    g->pixel.program = NULL;
+    memset(g->stages, 0, sizeof g->stages);
+    g->bound = VK_NULL_HANDLE;
+}
+
 /* ---- Preparing ---- */
 
 static bool add_view(agate_device *device, attachments *views, const struct target_view *view) {

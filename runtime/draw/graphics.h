@@ -43,6 +43,9 @@ struct graphics {
 bool graphics_create(draw_context *context);
 void graphics_destroy(draw_context *context);
 
+/* The sites, programs and pipeline of the last draw may be gone. */
+void graphics_forget_programs(draw_context *context);
+
 /* Binds the targets, decodes what is stale and prepares the pixel shader. */
 bool graphics_prepare(draw_context *context, registers *regs, struct work *work, shape drawn);
 

@@ -36,3 +36,22 @@ bool map_put(agate_device *device, struct map *map, uint64_t hash, void *value) 
     *entry = (struct map_entry){hash, value};
     return true;
 }
+
+bool map_sift(agate_device *device, struct map *map, map_filter *filter, void *context) {
+    if (!map->count)
+        return true;
+    struct map kept = {.capacity = map->capacity};
+    kept.entries = device_calloc(device, kept.capacity, sizeof *kept.entries);
+    if (!kept.entries)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++) {
+        struct map_entry entry = map->entries[i];
+        if (entry.value && (entry.value = filter(entry.value, context))) {
+            *probe(&kept, entry.hash) = entry;
+            kept.count++;
+        }
+    }
+    free(map->entries);
+    *map = kept;
+    return true;
+}

@@ -5,7 +5,6 @@
 
 #include "runtime/core/array.h"
 #include "runtime/draw/bindings.h"
-#include "runtime/draw/map.h"
 
 enum {
     WORKERS = 2,
@@ -25,7 +24,8 @@ enum {
 
 struct entry {
     VkPipeline pipeline;
-    bool building; /* On a worker. */
+    bool building;                     /* On a worker. */
+    uint64_t modules[PIPELINE_STAGES]; /* Zero until the run has asked for it. */
 };
 
 struct pipelines {
@@ -89,6 +89,37 @@ static void save_driver_data(const struct pipelines *self) {
     free(data);
 }
 
+static void destroy_entry(agate_device *device, void *value) {
+    struct entry *entry = value;
+    device->vk.DestroyPipeline(device->vk.device, entry->pipeline, NULL);
+    free(entry);
+}
+
+struct collection {
+    agate_device *device;
+    const struct map *modules;
+};
+
+static void *keep_if_whole(void *value, void *argument) {
+    const struct collection *collection = argument;
+    const struct entry *entry = value;
+    for (size_t i = 0; i < PIPELINE_STAGES; i++) {
+        if (entry->modules[i] && !map_find(collection->modules, entry->modules[i])) {
+            recorder_release(collection->device, destroy_entry, value);
+            return NULL;
+        }
+    }
+    return value;
+}
+
+void pipelines_collect(draw_context *context, const struct map *modules) {
+    struct pipelines *self = context->pipelines;
+    pthread_mutex_lock(&self->lock);
+    map_sift(context->device, &self->entries, keep_if_whole,
+             &(struct collection){context->device, modules});
+    pthread_mutex_unlock(&self->lock);
+}
+
 void pipelines_destroy(draw_context *context) {
     const struct vulkan *vk = &context->device->vk;
     struct pipelines *self = context->pipelines;
@@ -96,12 +127,9 @@ void pipelines_destroy(draw_context *context) {
         return;
     if (self->store && self->driver_data_stale)
         save_driver_data(self);
-    for (size_t i = 0; i < self->entries.capacity; i++) {
-        struct entry *entry = self->entries.entries[i].value;
-        if (entry)
-            vk->DestroyPipeline(vk->device, entry->pipeline, NULL);
-        free(entry);
-    }
+    for (size_t i = 0; i < self->entries.capacity; i++)
+        if (self->entries.entries[i].value)
+            destroy_entry(context->device, self->entries.entries[i].value);
     vk->DestroyPipelineCache(vk->device, self->builder.cache, NULL);
     pthread_cond_destroy(&self->changed);
     pthread_mutex_destroy(&self->lock);
@@ -156,7 +184,7 @@ static void *work(void *argument) {
         pthread_mutex_unlock(&self->lock);
         VkPipeline pipeline = build_from_disk(self, stored);
         pthread_mutex_lock(&self->lock);
-        *entry = (struct entry){pipeline, false};
+        *entry = (struct entry){.pipeline = pipeline};
         self->built_ahead += pipeline != VK_NULL_HANDLE;
         pthread_cond_broadcast(&self->changed);
     }
@@ -225,7 +253,9 @@ VkPipeline pipelines_graphics(draw_context *context, const pipeline_state *state
     while (entry && entry->building)
         pthread_cond_wait(&self->changed, &self->lock);
     pthread_mutex_unlock(&self->lock);
-    /* No worker touches an entry that it did not add. */
+    /* No worker touches an entry that it did not add, or has finished. */
+    if (entry)
+        memcpy(entry->modules, recipe.modules, sizeof recipe.modules);
     if (entry && !entry->pipeline)
         entry->pipeline = build_now(context, key, &recipe, stages);
     if (start)

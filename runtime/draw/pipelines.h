@@ -5,6 +5,7 @@
 #ifndef AGATE_DRAW_PIPELINES_H
 #define AGATE_DRAW_PIPELINES_H
 
+#include "runtime/draw/map.h"
 #include "runtime/draw/pipeline_builder.h"
 #include "runtime/draw/programs.h"
 #include "runtime/draw/store.h"
@@ -14,6 +15,9 @@ bool pipelines_create(draw_context *context);
 /* Ends the workers; call it before pipelines_destroy. Both accept what is half made. */
 void pipelines_stop(draw_context *context);
 void pipelines_destroy(draw_context *context);
+
+/* Releases those that have been used and have a module whose hash is not in `modules`. */
+void pipelines_collect(draw_context *context, const struct map *modules);
 
 /* The run has come to this record of the disk cache. */
 void pipelines_look_ahead(draw_context *context, store_record *reached);

@@ -16,6 +16,12 @@ enum {
     CODE_ALIGNMENT = 256
 };
 
+/* A collection comes after this many new variants, or as many as the last one kept. Code that has
+ * gone outlives one collection, in case it is only being moved. */
+enum {
+    VARIANTS_BETWEEN_COLLECTIONS = 1024
+};
+
 struct variant {
     struct variant *next;
     program *program;
@@ -32,6 +38,8 @@ struct programs {
     /* Lists of programs: by state and first bytes of code, or by a bridge's options. */
     struct map families;
     XXH3_state_t *hasher;
+    size_t new_variants;
+    size_t kept_variants;
 };
 
 /* One call of programs_select. */
@@ -52,6 +60,14 @@ bool programs_create(draw_context *context) {
            device_fail(context->device, AGATE_BAD_INPUT, "out of memory for the shader cache");
 }
 
+static void free_program(program *p) {
+    if (p->record)
+        p->record->taken = false;
+    agate_shader_free(p->shader);
+    overrides_free(p);
+    free(p);
+}
+
 void programs_destroy(draw_context *context) {
     struct programs *programs = context->programs;
     if (!programs)
@@ -68,9 +84,7 @@ void programs_destroy(draw_context *context) {
     for (size_t i = 0; i < programs->families.capacity; i++) {
         for (program *p = programs->families.entries[i].value, *next; p; p = next) {
             next = p->next;
-            agate_shader_free(p->shader);
-            overrides_free(p);
-            free(p);
+            free_program(p);
         }
     }
     free(programs->sites.entries);
@@ -163,7 +177,10 @@ static program *load_another(draw_context *context, uint64_t family) {
             continue;
         context->stats.shaders_loaded++;
         pipelines_look_ahead(context, entry);
-        return add_program(context, family, shader);
+        program *made = add_program(context, family, shader);
+        if (made)
+            made->record = entry;
+        return made;
     }
     return NULL;
 }
@@ -312,7 +329,76 @@ program *programs_select(draw_context *context, program_site *site, const uint32
         variant->code[i].size = range->size;
     }
     site->variants = variant;
+    found->idle = false;
+    context->programs->new_variants++;
     return found;
+}
+
+/* ---- Collecting ---- */
+
+static void *keep_current_variants(void *value, void *argument) {
+    program_site *site = value;
+    draw_context *context = argument;
+    const struct request request = {.context = context,
+                                    .guest.code_address = site->setup.code_address};
+    for (struct variant **link = &site->variants, *variant; (variant = *link);) {
+        if (variant_current(&request, variant)) {
+            variant->program->idle = false;
+            context->programs->kept_variants++;
+            link = &variant->next;
+        } else {
+            *link = variant->next;
+            free(variant);
+        }
+    }
+    if (site->variants)
+        return site;
+    free(site);
+    return NULL;
+}
+
+struct survivors {
+    agate_device *device;
+    struct map modules; /* By the hash of their SPIR-V. */
+};
+
+static void *keep_used_programs(void *value, void *argument) {
+    struct survivors *survivors = argument;
+    program *first = value;
+    for (program **link = &first, *p; (p = *link);) {
+        if (p->idle) {
+            *link = p->next;
+            free_program(p);
+        } else {
+            p->idle = !p->is_helper;
+            map_put(survivors->device, &survivors->modules, p->spirv_hash, p);
+            link = &p->next;
+        }
+    }
+    return first;
+}
+
+bool programs_collect(draw_context *context) {
+    agate_device *device = context->device;
+    struct programs *programs = context->programs;
+    if (programs->new_variants < max_u64(VARIANTS_BETWEEN_COLLECTIONS, programs->kept_variants))
+        return false;
+    programs->new_variants = programs->kept_variants = 0;
+    struct survivors survivors = {.device = device};
+    if (map_sift(device, &programs->sites, keep_current_variants, context) &&
+        map_sift(device, &programs->families, keep_used_programs, &survivors) &&
+        !device_failed(device))
+        pipelines_collect(context, &survivors.modules);
+    free(survivors.modules.entries);
+    return true;
+}
+
+/* ---- Agate's own programs ---- */
+
+static program *as_helper(program *p) {
+    if (p)
+        p->is_helper = true;
+    return p;
 }
 
 program *programs_record_reader(draw_context *context, const agate_shader_state *state) {
@@ -335,19 +421,19 @@ program *programs_record_reader(draw_context *context, const agate_shader_state 
                     "the vertex shader that draws the pre-pass's vertices could not be made");
         return NULL;
     }
-    return add_program(context, key, shader);
+    return as_helper(add_program(context, key, shader));
 }
 
 program *programs_bridge(draw_context *context, const agate_bridge_options *options) {
     uint64_t key = XXH3_64bits(options, sizeof *options);
     program *found = map_find(&context->programs->families, key);
     if (found || (found = load_another(context, key)))
-        return found;
+        return as_helper(found);
     agate_shader *shader;
     if (agate_make_bridge(options, &shader)) {
         device_fail(context->device, AGATE_GUEST_FAULT,
                     "the geometry stage that completes its primitives could not be made");
         return NULL;
     }
-    return add_and_save(context, key, shader);
+    return as_helper(add_and_save(context, key, shader));
 }

@@ -9,7 +9,7 @@
 #include "runtime/draw/store.h"
 #include "runtime/state/stages.h"
 
-/* It lives as long as the device. */
+/* Programs and sites last until programs_collect returns true. */
 typedef struct program {
     struct program *next;
     agate_shader *shader;
@@ -17,7 +17,10 @@ typedef struct program {
     uint64_t spirv_hash;
     uint32_t code_bytes; /* From the entry point on, without functions that lie far from it. */
     struct override *override;
-    VkPipeline compute; /* Kept by pipelines_compute. */
+    store_record *record; /* If it came from the disk cache. */
+    bool is_helper;       /* Agate's own, with no guest code. */
+    bool idle;            /* No site has had it since the last collection. */
+    VkPipeline compute;   /* Kept by pipelines_compute. */
 } program;
 
 typedef struct program_site program_site;
@@ -25,7 +28,11 @@ typedef struct program_site program_site;
 bool programs_create(draw_context *context);
 void programs_destroy(draw_context *context);
 
-/* NULL on failure. A site lives as long as the device. */
+/* Now and then frees the sites, programs and pipelines whose code has left guest memory, and
+ * returns true. Call it between packets. */
+bool programs_collect(draw_context *context);
+
+/* NULL on failure. */
 program_site *programs_site(draw_context *context, const stage_setup *setup);
 
 const stage_setup *programs_setup(const program_site *site);

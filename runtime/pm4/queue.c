@@ -125,6 +125,7 @@ static bool parse(agate_queue *queue, struct submit *submit) {
         p->on_interrupt = submit->info.on_interrupt;
         p->interrupt_context = submit->info.context;
         memory_new_epoch(p->device);
+        context_collect(p->context);
     }
     journal_begin_turn(p, submit->serial);
     while (p->depth || submit->buffers_entered < submit->info.buffer_count) {

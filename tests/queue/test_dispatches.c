@@ -86,6 +86,42 @@ static void new_code_at_an_old_address_is_noticed(void **state) {
     assert_int_equal(stats.shaders_recompiled, 2);
 }
 
+static uint64_t shaders_recompiled(guest *g) {
+    agate_stats stats;
+    agate_device_stats(g->device, &stats);
+    return stats.shaders_recompiled;
+}
+
+static uint32_t run_copy_at(guest *g, enum shader shader, uint64_t out, uint64_t code) {
+    EMIT(g, DMA_DATA, 0, ADDRESS(g->shaders + 256ull * shader), ADDRESS(code), 256);
+    bind_code(g, code);
+    EMIT(g, DISPATCH_DIRECT, 1, 1, 1, WAVE32);
+    run(g);
+    return peek(g, out + 20);
+}
+
+static void only_code_that_has_gone_is_forgotten(void **state) {
+    enum {
+        ROUNDS = 3,
+        PLACES = 1100 /* Enough for a collection. */
+    };
+    guest *g = *state;
+    uint64_t out = bind(g, SHADER_STORE_SUM, 7);
+    uint64_t code = allocate(g, 256ull * ROUNDS * PLACES);
+    assert_int_equal(run_copy_at(g, SHADER_STORE_PRODUCT, out, code), 35);
+    for (uint64_t i = 0; i < (uint64_t)ROUNDS * PLACES; i++) {
+        EMIT(g, DMA_DATA, 0, ADDRESS(g->shaders), ADDRESS(code + 256 * i), 256);
+        bind_code(g, code + 256 * i);
+        EMIT(g, DISPATCH_DIRECT, 1, 1, 1, WAVE32);
+        if ((i + 1) % PLACES == 0)
+            run(g);
+    }
+    assert_int_equal(run_copy_at(g, SHADER_STORE_SUM, out, code), 12);
+    assert_int_equal(shaders_recompiled(g), 2);
+    assert_int_equal(run_copy_at(g, SHADER_STORE_PRODUCT, out, code), 35);
+    assert_int_equal(shaders_recompiled(g), 3);
+}
+
 static void unmapped_code_is_refused(void **state) {
     guest *g = *state;
     bind(g, SHADER_STORE_SUM, 0);
@@ -107,6 +143,7 @@ int main(void) {
         GUEST_TEST(the_initiator_shapes_the_grid),
         GUEST_TEST(indirect_arguments_may_come_from_a_shader),
         GUEST_TEST(new_code_at_an_old_address_is_noticed),
+        GUEST_TEST(only_code_that_has_gone_is_forgotten),
         GUEST_TEST(unmapped_code_is_refused),
         GUEST_TEST(an_oversized_group_is_refused),
     };
