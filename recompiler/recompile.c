@@ -75,6 +75,7 @@ static bool translate_as(run *r, code *program, const stage *s) {
         s->prepare(c);
     }
     ir_program *p = lift_and_link(r, program);
+    weaken_fences(p);
     lane_layout layout = choose_layout(p);
     p = after(r, "selects", drop_selects(p));
     if (s->finish) {

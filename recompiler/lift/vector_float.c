@@ -31,9 +31,12 @@ static ir_value multiply_legacy(vector *v) {
     return ir_select(v->p, zero, ir_u32(v->p, 0), product);
 }
 
-/* It rounds twice and never keeps a denormal. `op` is true for the legacy product. */
+/* It rounds twice and never keeps a denormal. `op` is true for the legacy product. Compilers use it
+ * for most arithmetic, which two host instructions would slow by a third. */
 static ir_value multiply_add(vector *v) {
     v->f = float_without_denormals(&v->f);
+    if (v->f.fused && !v->f.precise && v->f.width == 32 && !v->rule->op)
+        return float_fma(&v->f, v->src, IR_NONE);
     return float_add(&v->f, v->rule->op ? multiply_legacy(v) : multiply(v), v->src[2]);
 }
 

@@ -56,7 +56,8 @@ static ir_value any(ir_rewriter *r, ir_value old) {
     if (host_stage(r) == AGATE_HOST_FRAGMENT) {
         lanes = quad_any(r, lanes);
     }
-    return layout->quads || layout->width == 1 ? lanes : ir_op1(r->to, IR_HOST_ANY, lanes);
+    bool is_alone = layout->quads || layout->width == 1 || layout->own_branches;
+    return is_alone ? lanes : ir_op1(r->to, IR_HOST_ANY, lanes);
 }
 
 /* One bit for each of the invocations that work together. */

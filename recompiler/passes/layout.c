@@ -42,6 +42,33 @@ static ir_value find_whole_wave_use(ir_program *p, const bool *live, uint32_t wi
     return votes_can_be_local(p, live, &culprit) ? IR_NONE : culprit;
 }
 
+/* Whether lanes that are free to branch apart also never need to be together. Atomics count against
+ * that, since a lock that one lane holds may be waited for by the next. */
+static bool lanes_are_independent(const ir_program *p, const bool *live) {
+    for (ir_value value = 1; value < p->count; value++) {
+        ir_op op = (ir_op)ir_get(p, value)->op;
+        if (live[value] && op != IR_ANY &&
+            ((ir_ops[op].flags & IR_CROSS_LANE) || op == IR_ATOMIC || op == IR_IMAGE_WRITE ||
+             op == IR_FENCE || op == IR_BARRIER || op == IR_CACHE_CONTROL)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static ir_value lay_out_compute(ir_program *p, lane_layout *layout) {
+    bool is_cut = layout->width < p->wave_size;
+    if (!is_cut && !p->made[IR_ANY]) {
+        return IR_NONE;
+    }
+    const bool *live = ir_find_live(p);
+    bool independent = p->made[IR_ANY] && lanes_are_independent(p, live);
+    ir_value culprit =
+        is_cut || independent ? find_whole_wave_use(p, live, layout->width) : IR_NONE;
+    layout->own_branches = independent && !culprit;
+    return is_cut ? culprit : IR_NONE;
+}
+
 /* A pixel wave may be partly filled, so any set of whole quads is one. Only a quad is certain to be
  * there, and lavapipe leaves helper lanes out of ballots, so lanes are counted within a quad. */
 static ir_value lay_out_pixels(ir_program *p, const bool *live, lane_layout *layout) {
@@ -69,9 +96,7 @@ lane_layout choose_layout(ir_program *p) {
     switch (c->stage->host_stage) {
     case AGATE_HOST_COMPUTE:
         info->subgroup_size = layout.width;
-        if (layout.width < p->wave_size && !wide) {
-            culprit = find_whole_wave_use(p, ir_find_live(p), layout.width);
-        }
+        culprit = wide ? IR_NONE : lay_out_compute(p, &layout);
         layout.uniform_barriers = c->group_threads <= p->wave_size || barriers_are_uniform(p);
         break;
     case AGATE_HOST_FRAGMENT:

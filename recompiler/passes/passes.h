@@ -19,11 +19,15 @@ ir_program *recover_masks(ir_program *p);
  * otherwise the program is left without its JUMP marks. */
 bool link_jumps(ir_program *p, code *program);
 
+/* Removes the global fences that no write precedes, and marks such barriers as for LDS alone. */
+void weaken_fences(ir_program *p);
+
 /* How a guest wave lies on the host. */
 typedef struct lane_layout {
-    uint32_t width;  /* Invocations that work together: a subgroup, a quad, or one. */
-    uint32_t copies; /* Guest lanes in each of them. */
-    bool quads;      /* The wave is one quad of a larger subgroup. */
+    uint32_t width;    /* Invocations that work together: a subgroup, a quad, or one. */
+    uint32_t copies;   /* Guest lanes in each of them. */
+    bool quads;        /* The wave is one quad of a larger subgroup. */
+    bool own_branches; /* Each invocation branches on its own lane, with no vote. */
     bool uniform_barriers;
 } lane_layout;
 

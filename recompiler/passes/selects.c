@@ -16,6 +16,7 @@ typedef struct demands {
     ir_program *p;
     tree_node *masks;
     uint32_t *wanted;
+    ir_value *phi_ends; /* For each block: one past its last phi. */
     bool again;
 } demands;
 
@@ -35,6 +36,9 @@ static void build_mask_tree(demands *d) {
             is_exec[v->args[0]] = ir_get(p, v->args[0])->varies;
         }
         is_exec[value] |= v->op == IR_LAUNCHED;
+        if (v->op == IR_PHI) {
+            d->phi_ends[v->block] = value + 1;
+        }
     }
     for (ir_value value = 1; value < p->count; value++) {
         const ir_instruction *v = ir_get(p, value);
@@ -89,6 +93,21 @@ static void visit_select(demands *d, ir_value value, uint32_t mask) {
     want(d, args[2], mask);
 }
 
+/* A mask made after the phi says nothing about the time before it. But one that is a phi of the
+ * same block, as the EXEC of a loop is, was some mask along each edge. */
+static void visit_phi(demands *d, ir_value value, uint32_t mask) {
+    const ir_instruction *v = ir_get(d->p, value);
+    mask = tree_ancestor_below(d->masks, mask, d->phi_ends[v->block]);
+    uint32_t earlier = tree_ancestor_below(d->masks, mask, d->p->blocks[v->block].first);
+    bool merged = mask != earlier && ir_is(d->p, mask, IR_PHI);
+    for (uint32_t i = 0; i < v->count; i++) {
+        uint32_t along = merged ? ir_arg(d->p, mask, i) : earlier;
+        if (!merged || !ir_equals(d->p, along, 0)) {
+            d->again |= want(d, v->args[i], along) && v->args[i] >= value;
+        }
+    }
+}
+
 static void visit(demands *d, ir_value value) {
     const ir_instruction *v = ir_get(d->p, value);
     uint8_t flags = ir_ops[v->op].flags;
@@ -104,8 +123,8 @@ static void visit(demands *d, ir_value value) {
         visit_select(d, value, mask);
         return;
     } else if (v->op == IR_PHI) {
-        /* A mask made after the phi says nothing about the time before it. */
-        mask = tree_ancestor_below(d->masks, mask, d->p->blocks[v->block].first);
+        visit_phi(d, value, mask);
+        return;
     } else if (v->op == IR_AND && v->type == IR_BOOL) {
         guard = d->masks[value].parent == v->args[1];
     }
@@ -131,6 +150,7 @@ ir_program *drop_selects(ir_program *p) {
         .p = p,
         .masks = ARENA_ARRAY(&p->memory, tree_node, p->count),
         .wanted = arena_take(&p->memory, p->count * sizeof(uint32_t)),
+        .phi_ends = ARENA_ARRAY(&p->memory, ir_value, p->block_count),
         .again = true,
     };
     memset(d.wanted, 0xff, p->count * sizeof(uint32_t));

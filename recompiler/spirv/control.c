@@ -196,7 +196,7 @@ static void write_block(function *f, uint32_t index) {
         if (v->op == IR_PHI) {
             emit_use(e, value, EMIT_UINT);
         } else if (v->op == IR_BARRIER && !f->resume) {
-            emit_control_barrier(e, IR_FENCE_LDS | f->barrier_fence);
+            emit_control_barrier(e, v->imm ? v->imm : IR_FENCE_LDS | f->barrier_fence);
         } else {
             emit_value(e, value);
         }

@@ -114,14 +114,19 @@ void work_set_miss_handler(agate_device *device, work_miss_handler *handler) {
     device->work->on_miss = handler;
 }
 
-/* A barrier lies between any two of these fills, so one word does for all. */
+/* A barrier lies between any two of these writes, so one word does for all. */
 void work_leave_breadcrumb(agate_device *device, VkCommandBuffer commands) {
     struct work_log *log = device->work;
     if (log->breadcrumb == work_next_id(device) || device->options.no_guards)
         return;
     log->breadcrumb = work_next_id(device);
-    device->vk.CmdFillBuffer(commands, log->buffer.buffer, offsetof(struct mailbox, breadcrumb),
-                             sizeof log->breadcrumb, log->breadcrumb);
+    VkDeviceSize offset = offsetof(struct mailbox, breadcrumb);
+    if (device->vk.features.buffer_marker)
+        device->vk.CmdWriteBufferMarkerAMD(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT,
+                                           log->buffer.buffer, offset, log->breadcrumb);
+    else
+        device->vk.CmdFillBuffer(commands, log->buffer.buffer, offset, sizeof log->breadcrumb,
+                                 log->breadcrumb);
 }
 
 bool work_take_heartbeat(agate_device *device) {

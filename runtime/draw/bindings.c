@@ -237,7 +237,7 @@ bool bindings_bind(draw_context *context, VkPipelineBindPoint point, bound_stage
     agate_device *device = context->device;
     struct bindings *self = context->bindings;
     struct gpu_range space;
-    if (!recorder_allocate(device, MEMORY_UPLOAD, block_size(main) + block_size(pixel),
+    if (!recorder_allocate(device, MEMORY_CONSTANT, block_size(main) + block_size(pixel),
                            BLOCK_ALIGNMENT, &space) ||
         !choose_set(context, space.buffer))
         return false;

@@ -6,6 +6,7 @@
 
 #include "runtime/core/array.h"
 #include "runtime/memory/memory.h"
+#include "runtime/vulkan/workarounds.h"
 
 enum {
     CAPACITY = 4096,
@@ -255,6 +256,8 @@ bool results_write_clock(draw_context *context, uint64_t address, uint32_t size)
     device->vk.CmdWriteTimestamp2(recorder_current(device), VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT,
                                   context->results->pools[RESULT_CLOCK],
                                   (context->results->tail - 1) % CAPACITY);
+    if (workaround_active(device, WORKAROUND_ISOLATE_TIMESTAMPS))
+        recorder_barrier(device);
     return true;
 }
 

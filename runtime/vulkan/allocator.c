@@ -56,14 +56,19 @@ static uint32_t find_type(const struct vulkan *vk, uint32_t allowed, enum memory
     static const VkMemoryPropertyFlags choices[MEMORY_KIND_COUNT][2] = {
         [MEMORY_DEVICE] = {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
         [MEMORY_UPLOAD] = {MAPPED, MAPPED},
+        [MEMORY_CONSTANT] = {MAPPED | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, MAPPED},
         [MEMORY_READBACK] = {MAPPED | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, MAPPED},
     };
     for (size_t choice = 0; choice < 2; choice++) {
         VkMemoryPropertyFlags wanted = choices[kind][choice];
-        for (uint32_t type = 0; type < vk->memory_properties.memoryTypeCount; type++)
-            if (allowed >> type & 1 &&
-                (vk->memory_properties.memoryTypes[type].propertyFlags & wanted) == wanted)
+        /* Without a resizable BAR, all programs share 256 MiB of mapped device memory. */
+        VkDeviceSize least_heap = kind == MEMORY_CONSTANT && !choice ? UINT64_C(1) << 30 : 0;
+        for (uint32_t type = 0; type < vk->memory_properties.memoryTypeCount; type++) {
+            const VkMemoryType *offer = &vk->memory_properties.memoryTypes[type];
+            if (allowed >> type & 1 && (offer->propertyFlags & wanted) == wanted &&
+                vk->memory_properties.memoryHeaps[offer->heapIndex].size >= least_heap)
                 return type;
+        }
     }
     return UINT32_MAX;
 }

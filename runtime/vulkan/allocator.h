@@ -7,6 +7,7 @@
 enum memory_kind {
     MEMORY_DEVICE,   /* Device-local and never mapped. */
     MEMORY_UPLOAD,   /* Mapped and coherent; the CPU should only write it. */
+    MEMORY_CONSTANT, /* The same, but device-local if it can be: shaders read it in place. */
     MEMORY_READBACK, /* Mapped, coherent and, where possible, cached. */
     MEMORY_KIND_COUNT,
 };

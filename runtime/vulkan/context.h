@@ -38,6 +38,7 @@ struct vulkan_features {
     bool push_descriptor;
     bool sample_locations;
     bool stencil_export;
+    bool buffer_marker;
 };
 
 struct vulkan {

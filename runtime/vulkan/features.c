@@ -138,6 +138,7 @@ static const struct extension extensions[] = {
                   PRIMITIVE_TOPOLOGY_LIST_RESTART_FEATURES_EXT),
     WITH_FEATURES(EXT_PROVOKING_VERTEX, provoking_vertex, PROVOKING_VERTEX_FEATURES_EXT),
     WITH_FEATURES(EXT_ROBUSTNESS_2, robustness2, ROBUSTNESS_2_FEATURES_EXT),
+    PLAIN(AMD_BUFFER_MARKER, buffer_marker),
     PLAIN(EXT_DEPTH_RANGE_UNRESTRICTED, depth_range_unrestricted),
     PLAIN(EXT_EXTERNAL_MEMORY_HOST, external_memory_host),
     PLAIN(EXT_SAMPLE_LOCATIONS, sample_locations),

@@ -84,6 +84,7 @@
     X(CmdSetViewport) \
     X(CmdSetViewportWithCount) \
     X(CmdUpdateBuffer) \
+    X(CmdWriteBufferMarkerAMD) \
     X(CmdWriteTimestamp2) \
     X(CreateBuffer) \
     X(CreateCommandPool) \

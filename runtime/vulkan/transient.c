@@ -42,7 +42,7 @@ struct transients {
     VkDeviceSize unwaited_bytes;
 };
 
-static const char *const names[MEMORY_KIND_COUNT] = {"scratch", "upload", "readback"};
+static const char *const names[MEMORY_KIND_COUNT] = {"scratch", "upload", "constants", "readback"};
 
 bool transients_create(agate_device *device) {
     device->recorder.transients = device_calloc(device, 1, sizeof(struct transients));
