@@ -47,14 +47,6 @@ class Captures(FailureTest):
         words = self.report("replay", VERSION_1, "--strict")["words"]
         self.assertEqual((words["checked"], words["different"]), (4096, 0))
 
-    def test_the_sample_replays_to_its_own_picture(self) -> None:
-        self.agate("run", BUILD / "titles/sample", "--headless", "--frames", "2",
-                   "--capture", "sample.capture", "--screenshot", "live.png")
-        for mode in ("import", "mirror"):
-            self.agate("replay", "sample.capture", "--memory", mode, "--screenshot", "again.png")
-            self.assertEqual((self.folder / "live.png").read_bytes(),
-                             (self.folder / "again.png").read_bytes())
-
     def test_a_replay_may_stop_at_a_packet(self) -> None:
         draws = [line.split()[0] for line in self.agate("info", VERSION_1).splitlines()
                  if "DRAW_INDEX_AUTO" in line]
@@ -84,6 +76,16 @@ class Captures(FailureTest):
     def test_work_that_passes_is_not_reduced(self) -> None:
         self.assertIn("does not fail", self.agate("reduce", VERSION_1, "-o", "small", status=1))
         self.assertFalse((self.folder / "small").exists())
+
+
+class Titles(FailureTest):
+    def test_the_sample_replays_to_its_own_picture(self) -> None:
+        self.agate("run", BUILD / "titles/sample", "--headless", "--frames", "2",
+                   "--capture", "sample.capture", "--screenshot", "live.png")
+        for mode in ("import", "mirror"):
+            self.agate("replay", "sample.capture", "--memory", mode, "--screenshot", "again.png")
+            self.assertEqual((self.folder / "live.png").read_bytes(),
+                             (self.folder / "again.png").read_bytes())
 
 
 class Reports(FailureTest):

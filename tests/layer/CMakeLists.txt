@@ -24,8 +24,11 @@ endforeach()
 set(suite ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py ${PROJECT_BINARY_DIR})
 add_test(NAME layer_guest COMMAND ${suite} Guest)
 add_test(NAME layer_recorder COMMAND ${suite} Recorder)
+add_test(NAME layer_under_a_title COMMAND ${suite} UnderATitle)
+set_tests_properties(layer_under_a_title PROPERTIES LABELS title)
 add_test(NAME layer_hangs COMMAND ${suite} Hangs)
 set_tests_properties(layer_hangs PROPERTIES LABELS software)
+set_property(TEST layer_guest layer_recorder layer_hangs APPEND PROPERTY LABELS threads)
 
 # Sanitized layers cannot be loaded by programs that we did not build.
 if(NOT CMAKE_C_FLAGS MATCHES -fsanitize)

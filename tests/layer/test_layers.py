@@ -64,6 +64,8 @@ class Recorder(Failing):
                                       **{f"AGATE_RECORDER_{name}": value})
             self.assertRegex(result.stderr, f"AGATE_RECORDER_{name} takes .*, not '{value}'")
 
+
+class UnderATitle(Failing):
     def test_the_runtime_adds_its_own_report(self) -> None:
         text, stop = self.failure(AGATE, "run", SAMPLE, "--headless", "--frames", "9",
                                   AGATE_RECORDER_INJECT="lost:1")

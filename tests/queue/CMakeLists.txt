@@ -6,8 +6,12 @@ target_link_libraries(test_guest PUBLIC agate_objects PkgConfig::CMOCKA)
 
 foreach(name packets dispatches draws pixels cache)
     agate_test(test_${name} SOURCES test_${name}.c LIBRARIES test_guest)
+    set_property(TEST test_${name} APPEND PROPERTY LABELS threads)
 endforeach()
 
-add_executable(many_draws many_draws.c)
-target_link_libraries(many_draws PRIVATE test_guest)
-set_target_properties(many_draws PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+foreach(program many_draws submit_cost)
+    add_executable(${program} ${program}.c)
+    target_link_libraries(${program} PRIVATE test_guest)
+    set_target_properties(${program} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+endforeach()

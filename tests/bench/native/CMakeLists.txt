@@ -27,6 +27,9 @@ set_target_properties(bench_native_record PROPERTIES
 # This folder is all that another machine needs, besides the shared libraries.
 set(folder ${PROJECT_BINARY_DIR}/native)
 set_target_properties(bench_native PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
+add_executable(bench_pipeline pipeline_time.c)
+target_link_libraries(bench_pipeline PRIVATE bench_native_jobs agate_cli)
+set_target_properties(bench_pipeline PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
 add_custom_command(
     OUTPUT recorded
     COMMAND agate exec --discard --guest radv -- $<TARGET_FILE:bench_native_record> ${folder}

@@ -45,11 +45,13 @@ void gpu_open(struct gpu *gpu, const char *description) {
         .pNext = &features13,
         .bufferDeviceAddress = true,
     };
+    const VkPhysicalDeviceFeatures features = {.shaderInt64 = true};
     const VkDeviceQueueCreateInfo queue = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                            .queueCount = 1,
                                            .pQueuePriorities = &(float){1}};
     const VkDeviceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                      .pNext = &features12,
+                                     .pEnabledFeatures = &features,
                                      .queueCreateInfoCount = 1,
                                      .pQueueCreateInfos = &queue};
     CHECK(vkCreateDevice(gpu->physical, &info, NULL, &gpu->device));

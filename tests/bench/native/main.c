@@ -18,7 +18,8 @@ static const char usage[] =
     "  FOLDER                  What bench_native_record made\n"
     "  --device TEXT           Part of a device's or driver's name\n"
     "  --small, --large        The default is small on a software driver, and large on a GPU\n"
-    "  --memory import|mirror  These three are for Agate's runs\n"
+    "  --memory import|mirror  These four are for Agate's runs\n"
+    "  --no-guards             No breadcrumbs or loop guard, to show what they cost\n"
     "  --dump-shaders FOLDER\n"
     "  --validate";
 
@@ -145,6 +146,7 @@ static void parse_options(int count, char **arguments, struct bench *bench) {
         {"memory", required_argument, NULL, 'm'},
         {"small", no_argument, NULL, 's'},
         {"large", no_argument, NULL, 'l'},
+        {"no-guards", no_argument, NULL, 'g'},
         {"validate", no_argument, NULL, 'v'},
         {"dump-shaders", required_argument, NULL, 'D'},
         {0},
@@ -160,6 +162,8 @@ static void parse_options(int count, char **arguments, struct bench *bench) {
             bench->run.side = option == 's' ? SMALL_SIDE : LARGE_SIDE;
         else if (option == 'D')
             bench->options.dump_folder = optarg;
+        else if (option == 'g')
+            bench->options.no_guards = true;
         else if (option == 'v')
             bench->options.validate = AGATE_VALIDATE_CORE | AGATE_VALIDATE_SYNC;
         else
