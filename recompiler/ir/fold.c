@@ -42,11 +42,9 @@ ir_value ir_fold_select(ir_program *p, ir_value condition, ir_value a, ir_value 
         return ir_select(p, condition, ir_arg(p, a, 1), b);
     }
     /* v_cndmask over its own first source, on a comparison that was made under the same EXEC. */
-    if (ir_is(p, a, IR_SELECT) && ir_arg(p, a, 2) == b && ir_is(p, ir_arg(p, a, 0), IR_AND)) {
-        const ir_value *parts = ir_get(p, ir_arg(p, a, 0))->args;
-        if (parts[0] == condition || parts[1] == condition) {
-            return a;
-        }
+    if (ir_is(p, a, IR_SELECT) && ir_arg(p, a, 2) == b &&
+        ir_implies(p, ir_arg(p, a, 0), condition)) {
+        return a;
     }
     if (selects_on(p, b, condition)) {
         return ir_select(p, condition, a, ir_arg(p, b, 2));

@@ -34,6 +34,29 @@ static ir_value with_constant(ir_program *p, ir_op op, ir_type type, ir_value a,
     return IR_NONE;
 }
 
+/* It looks only a few levels deep, so it takes constant time. */
+static bool has_conjunct(const ir_program *p, ir_value whole, ir_value part) {
+    enum {
+        MOST_PARTS = 15
+    };
+    ir_value parts[MOST_PARTS] = {whole};
+    for (uint32_t next = 0, count = 1; next < count; next++) {
+        if (parts[next] == part) {
+            return true;
+        }
+        if (parts[next] > part && ir_is(p, parts[next], IR_AND) && count + 2 <= MOST_PARTS) {
+            parts[count++] = ir_arg(p, parts[next], 0);
+            parts[count++] = ir_arg(p, parts[next], 1);
+        }
+    }
+    return false;
+}
+
+bool ir_implies(const ir_program *p, ir_value a, ir_value b) {
+    return has_conjunct(p, a, b) || (ir_is(p, b, IR_AND) && has_conjunct(p, a, ir_arg(p, b, 0)) &&
+                                     has_conjunct(p, a, ir_arg(p, b, 1)));
+}
+
 /* Rules in which `b` is made from `a`. */
 static ir_value absorb(ir_program *p, ir_op op, ir_value a, ir_value b) {
     ir_value in_and = other_part(p, b, IR_AND, a);
@@ -43,6 +66,9 @@ static ir_value absorb(ir_program *p, ir_op op, ir_value a, ir_value b) {
     }
     if (in_and || in_or) {
         return (op == IR_AND) == (in_and != IR_NONE) ? b : a;
+    }
+    if (ir_type_of(p, a) == IR_BOOL && ir_is(p, b, IR_AND) && has_conjunct(p, b, a)) {
+        return op == IR_AND ? b : a;
     }
     if (op == IR_AND && ir_is(p, b, IR_NOT)) {
         ir_value rest = other_part(p, ir_arg(p, b, 0), IR_AND, a);

@@ -48,6 +48,9 @@ ir_value ir_fold_other(ir_program *p, ir_op op, ir_type type, uint64_t imm, cons
 ir_value ir_fold_logic(ir_program *p, ir_op op, ir_type type, const ir_value *args);
 ir_value ir_fold_wave(ir_program *p, ir_op op, uint64_t imm, const ir_value *args);
 
+/* Whether the boolean `a` is seen to be true only where `b` is. */
+bool ir_implies(const ir_program *p, ir_value a, ir_value b);
+
 /* What `possible` is for a new value, from that of its arguments. */
 uint64_t ir_possible_bits(const ir_program *p, const ir_instruction *v);
 

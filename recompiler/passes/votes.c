@@ -23,6 +23,7 @@ typedef struct skip {
     const bool *live;
     uint32_t *region_of; /* For each block: the last branch whose region held it, plus one. */
     uint32_t *blocks;
+    uint32_t *leavers; /* Those of them that have an ignored edge. */
     uint32_t *known;
     int64_t budget;
     uint32_t branch;
@@ -45,7 +46,8 @@ static uint32_t at_branch(const skip *s, ir_value value) {
     if (ir_type_of(s->p, value) == IR_BOOL && ir_is(s->p, value, IR_CONST)) {
         return ir_equals(s->p, value, 0) ? KNOWN_FALSE : KNOWN_TRUE;
     }
-    return value == s->mask ? KNOWN_FALSE : value;
+    bool is_mask = ir_type_of(s->p, value) == IR_BOOL && ir_implies(s->p, value, s->mask);
+    return is_mask ? KNOWN_FALSE : value;
 }
 
 static uint32_t seen_from(const skip *s, ir_value value, uint32_t block) {
@@ -85,6 +87,11 @@ static uint32_t evaluate(const skip *s, const ir_instruction *v) {
     uint32_t b = args[1];
     uint32_t absorbing = v->op == IR_AND ? KNOWN_FALSE : KNOWN_TRUE;
     uint32_t neutral = v->op == IR_AND ? KNOWN_TRUE : KNOWN_FALSE;
+    bool is_logic = v->op == IR_AND || v->op == IR_OR || v->op == IR_XOR;
+    if ((is_logic && b == NOT_YET) ||
+        ((is_logic || v->op == IR_NOT || v->op == IR_SELECT) && a == NOT_YET)) {
+        return NOT_YET;
+    }
     switch (v->op) {
     case IR_SELECT:
         return a == KNOWN_FALSE ? args[2] : a == KNOWN_TRUE || b == args[2] ? b : UNKNOWN;
@@ -101,10 +108,64 @@ static uint32_t evaluate(const skip *s, const ir_instruction *v) {
     }
 }
 
+/* The vote that a value is, or is the negation of; IR_NONE if neither. */
+static ir_value vote_in(const ir_program *p, ir_value value) {
+    value = ir_is(p, value, IR_NOT) ? ir_arg(p, value, 0) : value;
+    return ir_is(p, value, IR_ANY) ? value : IR_NONE;
+}
+
+static bool is_empty(const skip *s, uint32_t block) {
+    const ir_block *b = &s->p->blocks[block];
+    for (ir_value value = b->first; value < b->end; value++) {
+        if (s->live[value] && !ir_is(s->p, value, IR_CONST)) {
+            return false;
+        }
+    }
+    return b->successor_count == 1 && b->successors[0] > block;
+}
+
+/* The last edge of the way that starts with `edge` and goes through empty blocks. */
+static ir_edge past_empty_blocks(skip *s, ir_edge edge) {
+    for (uint32_t next; is_empty(s, next = s->p->blocks[edge.block].successors[edge.slot]);) {
+        edge = (ir_edge){next, 0};
+        s->budget--;
+    }
+    return edge;
+}
+
+/* A break inside an if leaves the loop when no lane is left in it. Staying must be shown to be the
+ * same as leaving, when that branch's turn comes, so the if may take it that the wave stays. This
+ * is not circular, since that branch joins later. */
+static bool may_be_ignored(skip *s, ir_edge edge) {
+    const ir_block *blocks = s->p->blocks;
+    ir_value condition = blocks[edge.block].condition;
+    ir_value vote = vote_in(s->p, condition);
+    if (!vote || edge.slot != (vote == condition)) {
+        return false;
+    }
+    edge = past_empty_blocks(s, edge);
+    return blocks[edge.block].successors[edge.slot] > s->join;
+}
+
+/* Whether the block may lie on a cycle in the region, which an ignored edge may be the end of. */
+static bool may_repeat(skip *s, uint32_t block, uint32_t count) {
+    s->budget -= count;
+    for (uint32_t i = 0; i < count; i++) {
+        const ir_block *source = &s->p->blocks[s->blocks[i]];
+        for (uint32_t slot = 0; slot < source->successor_count; slot++) {
+            if (s->blocks[i] >= block && source->successors[slot] <= block) {
+                return true;
+            }
+        }
+    }
+    return s->budget <= 0;
+}
+
 /* Finds what can be reached before the join. It may loop back to one header, above the branch. */
 static bool find_region(skip *s, uint32_t entry) {
     const ir_program *p = s->p;
     uint32_t count = 0;
+    uint32_t leavers = 0;
     uint32_t header = UINT32_MAX;
     s->first = s->last = s->blocks[count++] = entry;
     s->region_of[entry] = s->branch + 1;
@@ -115,6 +176,10 @@ static bool find_region(skip *s, uint32_t entry) {
         }
         for (uint32_t slot = 0; slot < block->successor_count; slot++) {
             uint32_t next = block->successors[slot];
+            if (may_be_ignored(s, (ir_edge){s->blocks[i], slot})) {
+                s->leavers[leavers++] = s->blocks[i];
+                continue;
+            }
             if (next != s->join && s->blocks[i] > s->branch && next <= s->branch) {
                 if (header != UINT32_MAX && header != next) {
                     return false;
@@ -127,6 +192,11 @@ static bool find_region(skip *s, uint32_t entry) {
                 s->first = next < s->first ? next : s->first;
                 s->last = next > s->last ? next : s->last;
             }
+        }
+    }
+    while (leavers) {
+        if (may_repeat(s, s->leavers[--leavers], count)) {
+            return false;
         }
     }
     header = entry <= s->branch ? entry : header;
@@ -185,23 +255,10 @@ static bool region_is_idle(const skip *s, const uint32_t *last_user, ir_edge ski
     return true;
 }
 
-static bool is_empty(const skip *s, uint32_t block) {
-    const ir_block *b = &s->p->blocks[block];
-    for (ir_value value = b->first; value < b->end; value++) {
-        if (s->live[value] && !ir_is(s->p, value, IR_CONST)) {
-            return false;
-        }
-    }
-    return b->successor_count == 1 && b->successors[0] > block;
-}
-
 static bool can_skip(skip *s, const uint32_t *last_user) {
     const ir_block *blocks = s->p->blocks;
-    ir_edge skipping = {s->branch, !s->slot};
-    while (is_empty(s, s->join = blocks[skipping.block].successors[skipping.slot])) {
-        skipping = (ir_edge){s->join, 0};
-        s->budget--;
-    }
+    ir_edge skipping = past_empty_blocks(s, (ir_edge){s->branch, !s->slot});
+    s->join = blocks[skipping.block].successors[skipping.slot];
     uint32_t entry = blocks[s->branch].successors[s->slot];
     if (entry == s->join || s->join <= s->branch || !find_region(s, entry) ||
         (s->first <= s->branch && s->join < s->last)) {
@@ -213,12 +270,6 @@ static bool can_skip(skip *s, const uint32_t *last_user) {
     return s->budget > 0 && region_is_idle(s, last_user, skipping);
 }
 
-/* The vote that a value is, or is the negation of; IR_NONE if neither. */
-static ir_value vote_in(const ir_program *p, ir_value value) {
-    value = ir_is(p, value, IR_NOT) ? ir_arg(p, value, 0) : value;
-    return ir_is(p, value, IR_ANY) ? value : IR_NONE;
-}
-
 bool votes_can_be_local(ir_program *p, const bool *live, ir_value *culprit) {
     uint32_t *last_user = ARENA_ARRAY(&p->memory, uint32_t, p->count);
     for (ir_value value = 1; value < p->count; value++) {
@@ -228,7 +279,11 @@ bool votes_can_be_local(ir_program *p, const bool *live, ir_value *culprit) {
             if (*culprit) {
                 return false;
             }
-            last_user[v->args[i]] = v->block;
+            /* A phi uses its argument on the way out of the predecessor. */
+            uint32_t block =
+                v->op == IR_PHI ? p->blocks[v->block].predecessors.items[i].block : v->block;
+            uint32_t *user = &last_user[v->args[i]];
+            *user = block > *user ? block : *user;
         }
     }
     for (uint32_t block = 0; block < p->block_count; block++) {
@@ -240,6 +295,7 @@ bool votes_can_be_local(ir_program *p, const bool *live, ir_value *culprit) {
         .live = live,
         .region_of = ARENA_ARRAY(&p->memory, uint32_t, p->block_count),
         .blocks = ARENA_ARRAY(&p->memory, uint32_t, p->block_count),
+        .leavers = ARENA_ARRAY(&p->memory, uint32_t, p->block_count),
         .known = ARENA_ARRAY(&p->memory, uint32_t, p->count),
         .budget = ((int64_t)p->count + p->block_count) * STEPS_FOR_EACH_VALUE,
     };

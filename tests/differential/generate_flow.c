@@ -136,6 +136,37 @@ static void divergent_if(generator *g, unsigned budget) {
     forget_scc(g);
 }
 
+/* As ACO compiles `if (a) { ...; if (b) { ...; break; } ... }`: the lanes leave every saved mask, and
+ * the wave leaves the loop if none is left. Returns that branch. Now and then a mask is forgotten, so
+ * that it matters whether the wave stays. */
+static unsigned nested_break(generator *g, unsigned budget) {
+    program *p = g->program;
+    g->depth++;
+    unsigned in_loop = nested_pair(g);
+    g->depth++;
+    unsigned in_if = nested_pair(g);
+    lane_condition(g, S_TEMPORARY, false);
+    emit_mask(g, ISA_S_AND_SAVEEXEC_B32, in_loop, S_TEMPORARY, NONE);
+    unsigned skip_outer = program_branch(p, ISA_S_CBRANCH_EXECZ);
+    lane_condition(g, S_TEMPORARY, false);
+    emit_mask(g, ISA_S_AND_SAVEEXEC_B32, in_if, S_TEMPORARY, NONE);
+    unsigned skip_inner = program_branch(p, ISA_S_CBRANCH_EXECZ);
+    forget_scc(g);
+    body(g, budget / 2, true);
+    if (!one_in(g, 8))
+        emit_mask(g, ISA_S_ANDN2_B32, in_if, in_if, ISA_EXEC_LO);
+    emit_mask(g, ISA_S_ANDN2_B32, in_loop, in_loop, ISA_EXEC_LO);
+    unsigned leave = program_branch(p, ISA_S_CBRANCH_SCC0);
+    program_aim(p, skip_inner, p->word_count);
+    emit_mask(g, ISA_S_MOV_B32, ISA_EXEC_LO, in_if, NONE);
+    forget_scc(g);
+    body(g, budget / 2, true);
+    program_aim(p, skip_outer, p->word_count);
+    emit_mask(g, ISA_S_MOV_B32, ISA_EXEC_LO, in_loop, NONE);
+    g->depth -= 2;
+    return leave;
+}
+
 /* Each lane makes up to four trips. */
 static void divergent_loop(generator *g, unsigned budget) {
     program *p = g->program;
@@ -143,7 +174,9 @@ static void divergent_loop(generator *g, unsigned budget) {
     emit_mask(g, ISA_S_MOV_B32, nested_pair(g), ISA_EXEC_LO, NONE);
     emit(g, ISA_V_AND_B32, counter, from_pool(g, g->vector_sources, 1), constant(g, 3), NONE);
     unsigned top = p->word_count;
-    body(g, budget, true);
+    bool breaks = g->depth + 3 < MOST_DEPTH && one_in(g, 2);
+    body(g, breaks ? budget / 2 : budget, true);
+    unsigned early = breaks ? nested_break(g, budget / 2) : 0;
     emit(g, ISA_V_SUB_CO_U32, counter, counter, constant(g, 1), NONE);
     emit_mask(g, ISA_S_ANDN2_B32, ISA_EXEC_LO, ISA_EXEC_LO, S_TEMPORARY);
     bool tests_scc = one_in(g, 2);
@@ -156,6 +189,8 @@ static void divergent_loop(generator *g, unsigned budget) {
         forget_scc(g);
         program_aim(p, program_branch(p, ISA_S_CBRANCH_EXECNZ), top);
     }
+    if (breaks)
+        program_aim(p, early, p->word_count);
     emit_mask(g, ISA_S_MOV_B32, ISA_EXEC_LO, nested_pair(g), NONE);
     forget_scc(g);
 }
