@@ -149,6 +149,11 @@ static void give_up_claim(agate_device *device, struct memory_claim *claim) {
     (void)plane_write_back(device, claim->context);
 }
 
+static void forget_writes(struct memory_claim *claim) {
+    struct plane *plane = claim->context;
+    memset(plane->dirty, 0, sizeof plane->dirty);
+}
+
 void plane_start_tracking(struct plane *plane) {
     plane->watch = (struct memory_watch){
         .address = plane->surface.base,
@@ -158,6 +163,7 @@ void plane_start_tracking(struct plane *plane) {
         /* The CPU is likely to read a linear image, and one with small blocks shares its pages. */
         .eager = plane->surface.swizzle.log2_block_bytes < AGATE_PAGE_SHIFT,
         .write_back = give_up_claim,
+        .discard = forget_writes,
         .context = plane,
     };
     mark_stale(plane, (struct byte_range){0, plane->watch.size});

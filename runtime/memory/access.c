@@ -179,9 +179,13 @@ static bool fill_on_gpu(agate_device *device, uint64_t address, uint32_t word, u
 }
 
 bool memory_fill(agate_device *device, uint64_t address, uint32_t word, uint64_t size) {
-    if (!size || !prepare_write(device, address, size))
+    if (!size || !memory_mapped(device, address, size, true))
         return !size;
-    if (must_write_on_gpu(device, address, size))
+    /* A target that is cleared this way is about to be drawn to again. */
+    bool was_target = claims_discard(device, address, size);
+    if (!prepare_write(device, address, size))
+        return false;
+    if (was_target || must_write_on_gpu(device, address, size))
         return fill_on_gpu(device, address, word, size);
     uint32_t pattern[4096];
     for (size_t i = 0; i < min_u64(COUNT_OF(pattern), size / sizeof word + 1); i++)

@@ -91,6 +91,21 @@ bool memory_settle(agate_device *device, uint64_t address, uint64_t size,
     return true;
 }
 
+bool claims_discard(agate_device *device, uint64_t address, uint64_t size) {
+    struct guest_memory *memory = device->memory;
+    bool found = false;
+    for (size_t i = 0; i < memory->claims.count;) {
+        struct memory_claim *claim = memory->claims.items[i++].claim;
+        if (claim->size > size || claim->address - address > size - claim->size)
+            continue;
+        memory_drop_claim(device, claim);
+        claim->discard(claim);
+        found = true;
+        i = 0;
+    }
+    return found;
+}
+
 static bool is_eager_enough(const struct claimed_span *entry, const void *eager_only) {
     return entry->claim->eager || !*(const bool *)eager_only;
 }

@@ -126,6 +126,7 @@ struct memory_claim {
     uint64_t size;
     bool eager; /* Also written back before every fence, as a linear image should be. */
     void (*write_back)(agate_device *device, struct memory_claim *claim);
+    void (*discard)(struct memory_claim *claim); /* In its place, if every byte is being filled. */
     void *context;
     bool active; /* Kept by guest memory. */
 };

@@ -298,6 +298,9 @@ bool pages_in_flight(const agate_device *device, const struct pages *pages);
 uint64_t claims_covering(const struct guest_memory *memory, const struct pages *pages);
 bool claims_settle_span(agate_device *device, struct span span, const struct memory_claim *except);
 
+/* Drops those that lie wholly at the addresses. Returns whether there were any. */
+bool claims_discard(agate_device *device, uint64_t address, uint64_t size);
+
 /* All claims, or only the eager ones. */
 bool claims_settle_all(agate_device *device, bool eager_only);
 

@@ -122,12 +122,19 @@ bool memory_write_back(agate_device *device) {
         !claims_hide(device))
         return false;
     bool started = false;
+    size_t kept = 0;
     for (size_t i = 0; i < memory->dirty_blocks.count; i++) {
-        memory->dirty_blocks.items[i].block->listed = false;
-        if (!send_home(device, &memory->dirty_blocks.items[i], &started))
+        const struct pages all = memory->dirty_blocks.items[i];
+        /* What lies under a drawn image can wait: the CPU faults there, and that fetches it. */
+        bool may_wait = memory->mirror && !device->recording;
+        struct pages due = only(&all, may_wait ? ~(all.block->hidden & all.block->claimed) : all.mask);
+        if (!send_home(device, &due, &started))
             return false;
+        all.block->listed = all.block->dirty;
+        if (all.block->listed)
+            memory->dirty_blocks.items[kept++] = all;
     }
-    memory->dirty_blocks.count = 0;
+    memory->dirty_blocks.count = kept;
     if (started)
         recorder_barrier(device);
     return true;

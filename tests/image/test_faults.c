@@ -69,6 +69,24 @@ static void only_a_frame_that_is_read_comes_back(void **state) {
     assert_int_equal(words[LAST_WORD], 0x33333333);
 }
 
+static void a_target_that_is_cleared_by_a_fill_stays_on_the_gpu(void **state) {
+    volatile uint32_t *words = map_here(start(state));
+    const struct colour_registers target =
+        colour_target((uintptr_t)words, SIDE, LAYOUT_32, NUMBER_UINT);
+    draw_frame(words, 0x11);
+    assert_true(memory_fill(device, (uintptr_t)words, 0x1234, BYTES));
+    assert_int_equal(host_texel(device, use_colour(device, &target), 0, 9, 9, 0), 0x1234);
+    assert_true(memory_finish(device));
+    assert_int_equal(device->read_back_bytes, 0);
+    assert_int_equal(words[LAST_WORD], 0x1234);
+
+    draw_frame(words, 0x22);
+    assert_true(memory_fill(device, (uintptr_t)words, 0x5678, BYTES - 4));
+    assert_true(memory_finish(device));
+    assert_int_equal(words[0], 0x5678);
+    assert_int_equal(words[LAST_WORD], 0x22222222);
+}
+
 static void a_write_keeps_the_rest_of_its_page(void **state) {
     volatile uint32_t *words = map_here(start(state));
     draw_frame(words, 0x11);
@@ -99,6 +117,7 @@ static void aliases_and_new_protections_fault_too(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_BOTH_BACK_ENDS(only_a_frame_that_is_read_comes_back),
+        ON_BOTH_BACK_ENDS(a_target_that_is_cleared_by_a_fill_stays_on_the_gpu),
         ON_BOTH_BACK_ENDS(a_write_keeps_the_rest_of_its_page),
         ON_BOTH_BACK_ENDS(aliases_and_new_protections_fault_too),
     };
