@@ -33,7 +33,9 @@ def assembled_opcodes(build: Path) -> set[str]:
     for source in ROOT.glob("tests/*/*.s"):
         code = build / source.relative_to(ROOT).with_suffix(".bin")
         if code.exists():
-            text = output_of(build / "bin/agate", "disasm", code)
+            # Some hold data among their code, which is listed all the same, with status 3.
+            text = subprocess.run([build / "bin/agate", "disasm", code], capture_output=True,
+                                  text=True, check=False).stdout
             found |= {re.sub(r"_(e32|e64|sdwa|dpp)$", "", word)
                       for word in re.findall(r"\w+", text)}
     return found

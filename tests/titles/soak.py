@@ -32,7 +32,7 @@ def watch(command: list[str], frames: int) -> list[dict[str, int]]:
             elif (frame := frame + FRAMES_A_LINE) < frames:
                 peak = peaks[frame * PARTS // frames]
                 peak |= {name: max(now, peak.get(name, 0)) for name, now in look(run.pid).items()}
-            else:
+            elif frame < frames + FRAMES_A_LINE:
                 run.terminate()
     if run.returncode or frame < frames:
         sys.exit(f"the title ended after {frame} frames, with status {run.returncode}")

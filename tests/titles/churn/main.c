@@ -8,7 +8,7 @@ enum {
     BLOCK_BYTES = 0x10000,
     FRAME_BYTES = 2 * BLOCK_BYTES,
     FRAMES_A_SHADER = 8,
-    PLACES = 1 << 17,
+    PLACES = 1 << 13, /* One GiB. The GPU keeps a page table for each that was ever used. */
     DISPLAY_EDGE = 64,
 };
 
