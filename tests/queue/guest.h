@@ -29,6 +29,7 @@ enum shader {
     SHADER_ORDERED,
     SHADER_EIGHT_TARGETS,
     SHADER_TEXEL,
+    SHADER_HALF_INTERPOLATION,
 };
 
 typedef struct guest {

@@ -203,4 +203,19 @@ in_order:
     v_mov_b32 v1, 0
     image_load v[4:7], v[0:1], s[0:7] dmask:0xf dim:SQ_RSRC_IMG_2D unorm
     export_texel
+// Interpolates the high half of attribute 0's first word, as a half. Red starts from the first
+// corner's value, and green from 0.25.
 .org 0xe00
+    s_mov_b32 m0, s0
+    v_mov_b32 v3, 0x34003400
+    v_interp_p1ll_f16 v2, v0, attr0.x high
+    v_interp_p1lv_f16 v3, v0, attr0.x, v3 high
+    v_interp_p2_f16 v4, v1, attr0.x, v2 high
+    v_interp_p2_f16 v5, v1, attr0.x, v3 high
+    v_cvt_f32_f16 v4, v4
+    v_cvt_f32_f16 v5, v5
+    v_mov_b32 v6, 0
+    exp mrt0 v4, v5, v6, v6 done vm
+    s_endpgm_ordered_ps_done
+
+.org 0xf00

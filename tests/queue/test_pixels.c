@@ -1,4 +1,6 @@
 /* What a pixel shader is given, what it may export, and how its lanes work together. */
+#include <math.h>
+
 #include "scene.h"
 
 enum {
@@ -262,6 +264,27 @@ static void ordered_sections_follow_the_primitives(void **state) {
         assert_int_equal(peek(g, words + 4 * x), 0x01020304);
 }
 
+static void halves_are_interpolated(void **state) {
+    enum {
+        TWO_HALVES = 1 << 19 | 3 << 24
+    };
+    guest *g = *state;
+    uint64_t target = bind_scene(g);
+    bind_pixel_shader(g, SHADER_HALF_INTERPOLATION, 0, 0);
+    SET(g, SPI_PS_INPUT_CNTL_0, TWO_HALVES);
+    VERTICES(g, {0, 0, 0, 0}, {32, 0, 0, RED}, {0, 64, 0, RED});
+    draw(g, PRIM_TRIANGLE_LIST, 3);
+    run(g);
+    /* The high half of the float 1 is the half 1.875. */
+    for (uint32_t y = 0; y < SCENE_SIZE; y++) {
+        for (uint32_t x = 0; x < SCENE_SIZE; x++) {
+            double red = 1.875 * ((x + 0.5) / 32 + (y + 0.5) / 64);
+            expect_near(pixel(g, target, x, y),
+                        (uint32_t)lround(255 * red) | (uint32_t)lround(255 * (red + 0.25)) << 8);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(the_front_face_has_two_encodings),
@@ -275,6 +298,7 @@ int main(void) {
         GUEST_TEST(a_wave64_votes_for_one_pixel),
         GUEST_TEST(a_branch_picks_constants_or_a_loaded_descriptor),
         GUEST_TEST(each_lane_picks_its_texture_in_a_waterfall),
+        GUEST_TEST(halves_are_interpolated),
         GUEST_TEST(ordered_sections_follow_the_primitives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
