@@ -30,6 +30,7 @@ struct agate_device {
 
     uint64_t uploaded_bytes; /* By the mirror. */
     uint64_t read_back_bytes;
+    atomic_uint_fast64_t module_words; /* Of all SPIR-V that guest pipelines were made from. */
     uint64_t upload_nanoseconds;
 
     struct vulkan vk;

@@ -30,6 +30,7 @@ static const VkDynamicState dynamic_states[] = {
 
 static bool make_stage(agate_device *device, const agate_shader_info *module,
                        VkPipelineShaderStageCreateInfo *stage) {
+    device->module_words += module->spirv_words;
     static const struct {
         VkShaderStageFlagBits bit;
         const char *name;

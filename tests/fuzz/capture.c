@@ -26,28 +26,28 @@ static agate_status read_frame(void *device, uint64_t number, const agate_frame 
     return status;
 }
 
-static void replay(const char *path) {
+static int replay(const char *path) {
     capture_file *file;
     agate_error error = {0};
     if (open_capture(path, &file, &error)) {
         require(error.status == AGATE_BAD_INPUT && strstr(error.message, path), error.message);
-        return;
+        return 0;
     }
     agate_device *device = fuzz_device();
     replay_options options = {.show = read_frame, .context = device};
     replay_outcome outcome;
     if (replay_capture(file, device, &options, &outcome, &error))
         require(error.message[0], "a failure has a message");
-    agate_device_destroy(device);
     capture_close(file);
+    return fuzz_end_device(device);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *path = fuzz_file(data, size);
-    replay(path);
+    int verdict = replay(path);
     if (size > CAPTURE_PAGE_BYTES) {
         seal(path, data, size);
-        replay(path);
+        verdict |= replay(path);
     }
-    return 0;
+    return verdict;
 }

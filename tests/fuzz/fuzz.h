@@ -27,4 +27,8 @@ const char *fuzz_file(const void *bytes, size_t size);
 /* Silent, and quick to call work hung. Make one for each input, so that a finding repeats. */
 agate_device *fuzz_device(void);
 
+/* Gives what the target returns: -1, which keeps the input out of the corpus, if its work is still
+ * running. The driver cannot stop a dispatch of billions of threads. */
+int fuzz_end_device(agate_device *device);
+
 #endif

@@ -33,6 +33,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(!agate_write(device, BASE, data, size, &error), error.message);
     if (agate_submit(queue, &info, &serial, &error) || agate_wait(queue, serial, &error))
         require(error.message[0], "a failure has a message");
-    agate_device_destroy(device);
-    return 0;
+    return fuzz_end_device(device);
 }

@@ -3,6 +3,7 @@
 
 #include "../fuzz.h"
 #include "cli.h"
+#include "runtime/core/device.h"
 
 static char *folder;
 
@@ -45,4 +46,15 @@ agate_device *fuzz_device(void) {
     agate_error error;
     require(!agate_device_create(&options, &device, &error), error.message);
     return device;
+}
+
+int fuzz_end_device(agate_device *device) {
+    static agate_device *volatile running[256]; /* So that they do not count as leaks. */
+    static size_t count;
+    if (!device->abandoned) {
+        agate_device_destroy(device);
+        return 0;
+    }
+    running[count++ % CLI_COUNT(running)] = device;
+    return -1;
 }
