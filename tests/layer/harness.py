@@ -1,6 +1,7 @@
 """Running programs under the built layers. The build folder is the first argument."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -39,4 +40,6 @@ class LayerTest(unittest.TestCase):
         """Standard output, which the validation layer shares."""
         result = self.run_program(0, *command, **VALIDATION, **variables)
         self.assertRegex(result.stderr, 'Inserted device layer "?VK_LAYER_KHRONOS_validation')
-        return result.stdout
+        # Debian 12's loader earns this one itself, on drivers that encode video.
+        return re.sub(r"Validation Warning: .*\n.*grab vkGetPhysicalDeviceVideo.*\n\n", "",
+                      result.stdout)

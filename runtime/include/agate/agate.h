@@ -73,7 +73,7 @@ typedef struct agate_device_options {
     const char *device; /* Part of a device's or driver's name, in any letter case. */
     uint32_t validate;  /* agate_validation bits. */
     agate_memory_mode memory;
-    bool exact;      /* The hardware's bits for NaNs and denormals, at a cost in speed. */
+    bool exact;      /* The hardware's bits for NaNs, denormals and v_mad_f32; slower. */
     bool wide_lanes; /* Never narrow a wave to the subgroup. */
     bool no_workarounds;
     bool resolves_faults;           /* The program calls agate_resolve_fault. */

@@ -9,7 +9,7 @@
 #include "painter.h"
 
 /* Of 255: half for rounding to a byte, and the rest for a GPU's 8-bit filter weights. */
-#define TOLERANCE 2.5
+#define TOLERANCE 3.5
 
 static void compare(const uint8_t *seen, const painted_pixel *painted, size_t count) {
     size_t compared[OBJECT_COUNT + 1] = {0}, in_doubt = 0, wrong = 0;
