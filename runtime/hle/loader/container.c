@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     ET_TITLE = 0xFE10,
@@ -141,7 +142,13 @@ static agate_status find_self_segment(const container *file, uint32_t index, uin
 }
 
 static agate_status copy_segments(guest_module *module, const container *file) {
-    module->image = hle_allocate(module->size, 1);
+    /* A few bytes of header can ask for gigabytes of zeros, which need cost nothing. */
+    void *image = mmap(NULL, module->size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (image == MAP_FAILED)
+        return agate_fail(file->error, AGATE_BAD_INPUT, "there is no memory for its %llu MiB",
+                          (unsigned long long)module->size >> 20);
+    module->image = image;
     for (uint32_t i = 0; i < module->segment_count; i++) {
         const Elf64_Phdr *segment = &module->segments[i];
         if (segment->p_type != PT_LOAD || segment->p_filesz == 0)

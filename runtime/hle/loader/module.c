@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,7 +50,8 @@ void module_close(guest_module *module) {
     free(module->exports);
     free(module->symbols);
     free(module->segments);
-    free(module->image);
+    if (module->image)
+        munmap(module->image, module->size);
     free(module->path);
     free(module);
 }
