@@ -164,28 +164,15 @@ static ir_value fma_number(const float_unit *f, const ir_value *n) {
     return sign_zero_sum(f, sum, product, n[2]);
 }
 
-static ir_value scaled_fma_number(const float_unit *f, const ir_value *n, ir_value scale) {
-    ir_program *p = f->p;
-    ir_value sum = fma_number(f, n);
-    ir_value scaled = ir_op2(p, IR_FMUL, sum, scale);
-    if (f->width != 64 || !f->precise)
-        return scaled;
-    /* The hardware's sum has a wider exponent, and does not overflow before it is scaled down. */
-    ir_value smaller[] = {ir_op2(p, IR_FMUL, n[0], scale), n[1], IR_NONE};
-    smaller[2] = ir_op2(p, IR_FMUL, n[2], scale);
-    ir_value again = fma_number(f, smaller);
-    ir_value rescued = ir_not(p, float_is_finite(f, sum));
-    rescued = ir_and(p, rescued, float_is_finite(f, again));
-    return ir_select(p, rescued, again, scaled);
-}
-
 ir_value float_fma(const float_unit *f, const ir_value *sources, ir_value scale) {
     ir_program *p = f->p;
     ir_value n[3];
     numbers_of(f, sources, 3, n);
-    ir_value sum = f->scales ? fma_apart(f, n, scale)
-                   : scale   ? scaled_fma_number(f, n, float_number(f, scale))
-                             : fma_number(f, n);
+    /* The hardware scales before it rounds, so its sum neither overflows nor is rounded twice. */
+    bool apart = f->scales || (scale && f->width == 64 && f->precise);
+    ir_value sum = apart ? fma_apart(f, n, scale) : fma_number(f, n);
+    if (scale && !apart)
+        sum = ir_op2(p, IR_FMUL, sum, float_number(f, scale));
     if (!f->precise)
         return float_round(f, sum);
     /* Measured: the NaN of an invalid product comes before one in the addend. */

@@ -14,4 +14,6 @@ foreach(part 1 2)
     add_test(NAME each_opcode_${part} COMMAND each_opcode --part ${part}/2)
 endforeach()
 add_test(NAME random_programs COMMAND random_programs --count 1500)
+# v_div_fmas_f64 with a denormal result, which is rounded once.
+add_test(NAME random_program_253734 COMMAND random_programs --first 253734 --count 1)
 add_test(NAME random_programs_validated COMMAND random_programs --first 1500 --count 300 --validate)

@@ -200,7 +200,7 @@ enum {
 };
 
 static const uint32_t *find_output(const shader_header *geometry, uint32_t input) {
-    for (uint32_t i = 0; geometry && i < geometry->output_count; i++)
+    for (uint32_t i = 0; geometry && geometry->outputs && i < geometry->output_count; i++)
         if ((uint8_t)geometry->outputs[i] == (uint8_t)input)
             return &geometry->outputs[i];
     return NULL;
@@ -225,7 +225,7 @@ int sceAgcCreateInterpolantMapping(register_record *cx, const shader_header *geo
         return AGC_BAD_ARGUMENT;
     for (uint32_t i = 0; i < INTERPOLANT_COUNT; i++) {
         cx[i] = (register_record){CX_OFFSET(SPI_PS_INPUT_CNTL_0) + i, i};
-        if (pixel && i < pixel->input_count)
+        if (pixel && pixel->inputs && i < pixel->input_count)
             cx[i].value = input_control(pixel->inputs[i], find_output(geometry, pixel->inputs[i]));
     }
     return 0;
