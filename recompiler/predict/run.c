@@ -44,21 +44,24 @@ uint64_t prediction_evaluate(const prediction_step *step, const uint64_t *args,
 }
 
 /* False if it is a read that fails. */
-static bool run_step(run *r, uint32_t number, uint32_t index) {
-    const prediction_step *step = &r->program->steps[number];
+static inline bool run_step(run *r, const prediction_step *step, uint32_t number, uint32_t index) {
     uint64_t *results = r->results;
+    uint64_t a = results[step->args[0]];
+    uint64_t b = results[step->args[1]];
+    /* Taking descriptors apart is most of the work, so those operations skip ir_evaluate. */
     switch (step->op) {
+    case IR_AND: results[number] = a & b; return true;
+    case IR_OR: results[number] = a | b; return true;
+    case IR_PACK: results[number] = a | b << 32; return true;
     case PREDICT_NEXT_WORD: return true;
     case IR_CONST: results[number] = step->imm; return true;
     case PREDICT_INDEX: results[number] = index; return true;
     case PREDICT_USER_DATA: results[number] = r->guest->user_data[step->imm]; return true;
     case PREDICT_READ:
-        return prediction_read(r->guest, results[step->args[0]], results[step->args[1]],
-                               (uint32_t)step->imm, &results[number]);
+        return prediction_read(r->guest, a, b, (uint32_t)step->imm, &results[number]);
     default: break;
     }
-    const uint64_t args[] = {results[step->args[0]], results[step->args[1]],
-                             results[step->args[2]]};
+    const uint64_t args[] = {a, b, results[step->args[2]]};
     results[number] = prediction_evaluate(step, args, r->guest);
     return true;
 }
@@ -81,8 +84,9 @@ static agate_resource make_resource(const run *r, const prediction_item *item) {
 
 static bool module_fits(run *r) {
     const prediction *program = r->program;
-    for (uint32_t i = 0; i < program->step_count; i++)
-        if (!program->steps[i].indexed && !run_step(r, i, 0) && program->steps[i].required)
+    const prediction_step *steps = program->steps;
+    for (uint32_t i = 0, count = program->step_count; i < count; i++)
+        if (!steps[i].indexed && !run_step(r, &steps[i], i, 0) && steps[i].required)
             return false;
     for (uint32_t i = 0; i < program->guard_count; i++) {
         const prediction_guard *guard = &program->guards[i];
@@ -145,7 +149,7 @@ static void visit_table(run *r, const prediction_item *item) {
          index++) {
         bool readable = true;
         for (uint32_t i = 0; i < end; i++)
-            readable &= !needed[i] || run_step(r, i, index);
+            readable &= !needed[i] || run_step(r, &r->program->steps[i], i, index);
         agate_resource resource = make_resource(r, item);
         bool repeats = index && item->resource.kind != AGATE_RESOURCE_RANGE &&
                        !memcmp(previous, resource.words, sizeof previous);

@@ -40,6 +40,7 @@ void image_cache_destroy(agate_device *device) {
     helpers_destroy(device, &cache->helpers);
     heap_destroy(device, &cache->heap);
     free((void *)cache->images.items);
+    free(cache->decoded);
     free(cache->uses.items);
     free(cache->table_entries.items);
     free(cache);

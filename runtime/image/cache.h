@@ -31,6 +31,8 @@ struct image_cache {
     uint64_t bytes;
     uint64_t budget;
 
+    struct decoded_texture *decoded; /* Kept by textures.c. */
+
     uint64_t border_colours;
     ARRAY(struct image_use) uses;
     ARRAY(agate_descriptor_entry) table_entries;

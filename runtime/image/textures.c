@@ -1,6 +1,7 @@
 #include "runtime/image/textures.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "runtime/image/descriptor_fields.h"
 #include "runtime/image/uses.h"
@@ -183,8 +184,43 @@ static struct texture decode(agate_device *device, const agate_resource *resourc
     return texture;
 }
 
+/* Decoding depends on nothing but the descriptor, its use, and whether its address is mapped. */
+struct decoded_texture {
+    agate_resource resource;
+    struct texture texture;
+};
+
+static bool same_use(const agate_resource *a, const agate_resource *b) {
+    return memcmp(a->words, b->words, sizeof a->words) == 0 && a->kind == b->kind &&
+           a->atomic == b->atomic && a->compares == b->compares && a->view_type == b->view_type &&
+           a->numeric == b->numeric;
+}
+
+/* Valid until the next call. NULL on failure. */
+static const struct texture *decode_once(agate_device *device, const agate_resource *resource) {
+    enum {
+        LOG2_KEPT = 10
+    };
+    struct image_cache *cache = device->images;
+    if (cache->decoded == NULL &&
+        !(cache->decoded = device_calloc(device, 1U << LOG2_KEPT, sizeof *cache->decoded)))
+        return NULL;
+    const uint32_t golden_ratio = 0x9E3779B9;
+    struct decoded_texture *kept =
+        &cache->decoded[(resource->words[0] + resource->words[3]) * golden_ratio >>
+                        (32 - LOG2_KEPT)];
+    if (kept->texture.resource == NULL || kept->texture.null ||
+        !same_use(&kept->resource, resource) ||
+        !memory_mapped(device, kept->texture.shape.address, 1, false)) {
+        kept->resource = *resource;
+        kept->texture = decode(device, &kept->resource);
+    }
+    return &kept->texture;
+}
+
 bool texture_is_supported(agate_device *device, const agate_resource *resource) {
-    return decode(device, resource).view_format != VK_FORMAT_UNDEFINED;
+    const struct texture *texture = decode_once(device, resource);
+    return texture != NULL && texture->view_format != VK_FORMAT_UNDEFINED;
 }
 
 static VkComponentSwizzle select_component(const struct layout_info *layout, uint32_t select) {
@@ -257,27 +293,29 @@ static struct metadata decode_metadata(const struct texture *texture, const stru
 }
 
 bool texture_bind(agate_device *device, const agate_resource *resource, uint32_t *index) {
-    const struct texture texture = decode(device, resource);
-    if (texture.view_format == VK_FORMAT_UNDEFINED)
+    const struct texture *texture = decode_once(device, resource);
+    if (texture == NULL)
+        return false;
+    if (texture->view_format == VK_FORMAT_UNDEFINED)
         return device_fail(device, AGATE_GUEST_FAULT,
                            "the image at 0x%" PRIx64
                            " has format %u, which is not supported for %s",
-                           texture.shape.address, field(&texture, IMAGE_FORMAT),
-                           is_storage(&texture) ? "storage" : "sampling");
-    struct plane *plane = cache_find(device, &texture.request);
+                           texture->shape.address, field(texture, IMAGE_FORMAT),
+                           is_storage(texture) ? "storage" : "sampling");
+    struct plane *plane = cache_find(device, &texture->request);
     if (plane == NULL)
         return false;
-    const struct view_key key = choose_view(&texture, plane);
+    const struct view_key key = choose_view(texture, plane);
     if ((plane->image->usage & key.usage) == 0)
         return device_fail(device, AGATE_GUEST_FAULT,
                            "the host cannot store to the multisampled image at 0x%" PRIx64,
-                           texture.shape.address);
+                           texture->shape.address);
 
-    const struct metadata metadata = decode_metadata(&texture, plane);
+    const struct metadata metadata = decode_metadata(texture, plane);
     const struct image_use use = {
         .plane = plane,
         .part = key.part,
-        .written = (resource->written || resource->atomic) && !texture.null,
+        .written = (resource->written || resource->atomic) && !texture->null,
     };
     struct view view;
     if (!uses_add(device, &use, &metadata) || !image_view(device, plane->image, &key, &view))
