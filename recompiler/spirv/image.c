@@ -202,6 +202,9 @@ static uint32_t emit_filtered(image_emitter *im) {
     add_lod(im);
     add_offsets(im);
     if (host.flags & IMAGE_CLAMPS_LOD) {
+        if (im->e->compilation->options.host.lacks_min_lod)
+            compilation_fail(im->e->compilation, AGATE_RECOMPILE_UNSUPPORTED, im->e->origin,
+                             "a sample that clamps its level needs shaderResourceMinLod");
         spirv_capability(m, SpvCapabilityMinLod);
         open_operand(im, SpvImageOperandsMinLodMask);
         add_argument(im, HOST_IMAGE_LOD_CLAMP, EMIT_FLOAT);

@@ -93,6 +93,7 @@ static void describe_host(agate_device *device) {
         .pixel_interlock = features->interlock.fragmentShaderPixelInterlock,
         .stencil_export = features->stencil_export,
         .vary_loop_addresses = workaround_active(device, WORKAROUND_VARY_LOOP_ADDRESSES),
+        .lacks_min_lod = !features->core.shaderResourceMinLod,
         .misrounds_doubles = workaround_active(device, WORKAROUND_ROUND_DOUBLES),
         .avoids_joins =
             vk->properties11.subgroupSize > 8 && workaround_active(device, WORKAROUND_AVOID_JOINS),

@@ -7,6 +7,7 @@
 
 #include <cmocka.h>
 
+#include "layer_age.h"
 #include "runtime/core/work.h"
 
 static char messages[1 << 16];
@@ -57,7 +58,8 @@ static void core_validation_reports_an_overrun(void **state) {
     assert_int_equal(fill_twice(AGATE_VALIDATE_CORE, 224), AGATE_WRONG_RESULT);
     expect_message("VUID-vkCmdFillBuffer-size-00027");
     expect_message("planted buffer");
-    expect_message("planted marker: DMA_DATA");
+    if (!validation_layer_is_old("the label"))
+        expect_message("planted marker: DMA_DATA");
 }
 
 static void only_synchronization_validation_reports_a_race(void **state) {

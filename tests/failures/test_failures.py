@@ -121,8 +121,12 @@ class Reports(FailureTest):
         report = self.check("wild-write", 3, "DISPATCH_DIRECT", "cs", "global_store_dword")
         self.assertIn("writes 0x7700001000", report["cause"])
 
+
+class Validation(FailureTest):
     def test_gpu_assisted_validation_quotes_the_guest_instruction(self) -> None:
         """The planted fault is a module whose store claims more alignment than it has."""
+        if "too old" in self.agate("doctor"):
+            self.skipTest("the validation layer is too old")
         self.agate("replay", VERSION_1, "--validate=gpu", "--dump-shaders", "dumped")
         (self.folder / "planted").mkdir()
         for module in (self.folder / "dumped").glob("*.spv"):

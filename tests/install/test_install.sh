@@ -17,7 +17,7 @@ for library in "$prefix"/lib*/libagate{,-recompiler}.so; do
     done
 done
 
-cmake -S "$consumer" -B "$work/consumer" -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+cmake -G Ninja -S "$consumer" -B "$work/consumer" -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
 cmake --build "$work/consumer"
 "$work/consumer/embed" >"$work/module.spv"
 spirv-val --target-env vulkan1.3 "$work/module.spv"

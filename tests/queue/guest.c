@@ -17,6 +17,12 @@ static void check(agate_status status, const agate_error *error) {
         fail_msg("%s", error->message);
 }
 
+bool host_has(bool present, const char *feature) {
+    if (!present)
+        print_message("skipped what needs %s, which this driver lacks\n", feature);
+    return present;
+}
+
 guest *guest_create(agate_device_options options) {
     guest *g = calloc(1, sizeof *g);
     agate_error error;

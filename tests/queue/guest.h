@@ -13,6 +13,7 @@
 #include "agate/agate.h"
 #include "agate/pm4.h"
 #include "agate/registers.h"
+#include "runtime/core/device.h"
 
 enum shader {
     SHADER_STORE_SUM,
@@ -49,6 +50,10 @@ typedef struct guest {
 #define EMIT(g, name, ...) emit(g, PM4_##name, WORDS(__VA_ARGS__))
 #define SET(g, name, ...) set_registers(g, REG_##name, WORDS(__VA_ARGS__))
 #define GUEST_TEST(test) cmocka_unit_test_setup_teardown(test, guest_setup, guest_teardown)
+
+/* Whether the host has that member of vulkan_features. If not, it says so. */
+#define HOST_HAS(g, feature) host_has((g)->device->vk.features.feature, #feature)
+bool host_has(bool present, const char *feature);
 
 guest *guest_create(agate_device_options options);
 void guest_destroy(guest *g);

@@ -255,6 +255,8 @@ static void depth_has_a_bias_and_bounds(void **state) {
         FLOAT_23_BITS = 0x1E9
     };
     guest *g = *state;
+    if (!HOST_HAS(g, core.depthBounds))
+        skip();
     uint64_t target = bind_scene(g);
     bind_depth(g);
     SET(g, DB_DEPTH_CONTROL, ALWAYS_WRITE);

@@ -94,6 +94,8 @@ static void samples_are_covered_where_the_registers_put_them(void **state) {
     bind_samples(g);
     draw_box(g, 0, 0, 0.5f, 1, 0, WHITE);
     expect_near(resolved(g), 2 * (uint32_t)QUARTER);
+    if (!HOST_HAS(g, sample_locations))
+        skip();
     /* Three are now in the left half. */
     bind_samples(g);
     SET(g, PA_SC_AA_SAMPLE_LOCS_PIXEL_X0Y0_0, 0x622AECAE);
@@ -246,6 +248,8 @@ static void ordered_sections_follow_the_primitives(void **state) {
         ORDERED = 1 << 16 | 1 << 10
     };
     guest *g = *state;
+    if (!HOST_HAS(g, interlock.fragmentShaderPixelInterlock))
+        skip();
     bind_scene(g);
     uint64_t words = allocate(g, 32);
     bind_pixel_shader(g, SHADER_ORDERED, 4, FIXED_POSITION);

@@ -4,6 +4,7 @@
 
 #include <spirv/unified1/spirv.h>
 
+#include "tests/device/layer_age.h"
 #include "agate/recompiler.h"
 #include "tests/recompiler/kernel.h"
 
@@ -95,6 +96,8 @@ static void atomics_are_seen_after_a_barrier(void **state) {
 
 static void atomics_are_seen_under_gpu_assisted_validation(void **state) {
     (void)state;
+    if (validation_layer_is_old("GPU-assisted validation"))
+        skip();
     void *g =
         guest_create((agate_device_options){.validate = AGATE_VALIDATE_CORE | AGATE_VALIDATE_GPU});
     atomics_are_seen_after_a_barrier(&g);

@@ -106,9 +106,12 @@ static void every_opcode_reads_the_texels_that_its_address_names(void **state) {
     p.own.image[3] = (p.own.image[3] & ~07777u) | 04444;
     uint32_t count = 0;
     uint32_t wrong = 0;
+    bool clamps = HOST_HAS((guest *)*state, core.shaderResourceMinLod);
     for (const char *text; !strstr(text = probe_text(count), "1D"); count++) {
         char name[48];
         snprintf(name, sizeof name, "%.*s", (int)strcspn(text, " "), text);
+        if (!clamps && strstr(name, "_cl"))
+            continue;
         for (uint32_t lane = 0; lane < LANES; lane++)
             set_address(name, lane, p.lanes[lane].address);
         probe_run(*state, &p, name, "");

@@ -109,9 +109,13 @@ class Sample(TitleTest):
         self.assertGreater(self.compare(3)["wrong"], 10000, "the frame before must not pass")
 
     def test_validation_has_nothing_to_say(self) -> None:
+        kinds = "--validate"
+        if "too old" in self.agate("doctor").stdout:
+            print("skipped GPU-assisted validation: the layer is too old")
+            kinds += "=core,sync"
         for mode in MEMORY_MODES:
             with self.subTest(mode):
-                self.draw(4, "--arg", "960x540", "--memory", mode, "--validate")
+                self.draw(4, "--arg", "960x540", "--memory", mode, kinds)
 
     def test_other_translations_draw_the_same(self) -> None:
         self.draw(2, "--arg", "960x540", "--exact", "--lanes", "wide")

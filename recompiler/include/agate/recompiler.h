@@ -133,7 +133,8 @@ typedef struct agate_host {
     bool flushes_doubles;   /* The host takes f64 denormals for zero. */
     bool avoids_joins;      /* Give the driver no cause to join two words into 64 bits. */
     bool misrounds_doubles; /* RoundEven and Trunc are wrong for f64; Floor is right. */
-    bool unused[2];
+    bool lacks_min_lod;     /* It has no shaderResourceMinLod. */
+    bool unused[1];
 } agate_host;
 
 /* The guest as one draw or dispatch finds it. */
