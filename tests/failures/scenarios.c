@@ -3,6 +3,7 @@
  * It runs one, records it, and prints the address of the packet that is meant to fail. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/queue/scene.h"
@@ -113,6 +114,9 @@ int main(int count, char **arguments) {
         printf("{\"packet\": \"0x%" PRIx64 "\", \"report\": %s}\n",
                buffer.address + at * sizeof(uint32_t), report ? report : "null");
         guest_destroy(g);
+        fflush(stdout);
+        if (status == AGATE_HANG)
+            _Exit(AGATE_HANG);
         return (int)status;
     }
     fputs("usage: failure_scenarios NAME FILE.capture\n", stderr);

@@ -108,7 +108,8 @@ AGATE_API agate_status agate_device_create(const agate_device_options *options,
                                            agate_device **device, agate_error *error);
 
 /* Waits for submitted work. After a hang it leaves the Vulkan device alone, since destroying that
- * would block. Accepts NULL. */
+ * would block. The driver's threads may then still run, so end the process with _Exit: exit would
+ * take their libraries' state from under them. Accepts NULL. */
 AGATE_API void agate_device_destroy(agate_device *device);
 
 /* The first failure of submitted work, else AGATE_WRONG_RESULT if validation has reported an error,
