@@ -85,5 +85,9 @@ int main(int argc, char **argv) {
         fprintf(stderr, "agate: cannot write standard output: %s\n", strerror(errno));
         return AGATE_BAD_INPUT;
     }
+    /* An abandoned driver may still be compiling, and would crash when exit handlers free its
+     * state. */
+    if (status == AGATE_HANG || status == AGATE_GUEST_FAULT)
+        _Exit(status);
     return status;
 }

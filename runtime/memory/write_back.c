@@ -127,7 +127,8 @@ bool memory_write_back(agate_device *device) {
         const struct pages all = memory->dirty_blocks.items[i];
         /* What lies under a drawn image can wait: the CPU faults there, and that fetches it. */
         bool may_wait = memory->mirror && !device->recording;
-        struct pages due = only(&all, may_wait ? ~(all.block->hidden & all.block->claimed) : all.mask);
+        struct pages due =
+            only(&all, may_wait ? ~(all.block->hidden & all.block->claimed) : all.mask);
         if (!send_home(device, &due, &started))
             return false;
         all.block->listed = all.block->dirty;

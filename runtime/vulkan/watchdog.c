@@ -41,5 +41,6 @@ bool watchdog_expired(agate_device *device, struct watchdog *watchdog) {
     double waited = (double)watchdog->waited * 1e-9;
     if (device->vk.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
         return waited > timeout;
-    return (double)watchdog->counted * 1e-9 > timeout || waited > timeout + (double)compilation_seconds(device);
+    return (double)watchdog->counted * 1e-9 > timeout ||
+           waited > timeout + (double)compilation_seconds(device);
 }

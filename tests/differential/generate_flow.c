@@ -136,9 +136,9 @@ static void divergent_if(generator *g, unsigned budget) {
     forget_scc(g);
 }
 
-/* As ACO compiles `if (a) { ...; if (b) { ...; break; } ... }`: the lanes leave every saved mask, and
- * the wave leaves the loop if none is left. Returns that branch. Now and then a mask is forgotten, so
- * that it matters whether the wave stays. */
+/* As ACO compiles `if (a) { ...; if (b) { ...; break; } ... }`: the lanes leave every saved mask,
+ * and the wave leaves the loop if none is left. Returns that branch. Now and then a mask is
+ * forgotten, so that it matters whether the wave stays. */
 static unsigned nested_break(generator *g, unsigned budget) {
     program *p = g->program;
     g->depth++;

@@ -4,8 +4,8 @@
 
 #include <spirv/unified1/spirv.h>
 
-#include "tests/device/layer_age.h"
 #include "agate/recompiler.h"
+#include "tests/device/layer_age.h"
 #include "tests/recompiler/kernel.h"
 
 enum program {
