@@ -31,6 +31,8 @@ typedef struct lifter {
     uint32_t vgpr_count; /* How many the shader may touch: the bound of relative addressing. */
     ir_value exec;       /* The cached lift_exec, or IR_NONE. */
     struct register_file *registers;
+    bool guessed; /* As in code_instruction. */
+    uint32_t first_word;
 } lifter;
 
 /* ---- Registers as they are ---- */
@@ -67,6 +69,9 @@ ir_value lift_next_address(lifter *l);
 
 /* Ends the run with the instruction's text and `reason`. */
 _Noreturn void lift_unsupported(lifter *l, const char *reason);
+
+/* For what the stage lacks. It returns, having made a fault, if the instruction may be data. */
+void lift_out_of_place(lifter *l);
 
 /* ---- One function for each family ---- */
 

@@ -19,11 +19,16 @@ static bool is_interpolation(const lifter *l) {
            opcode == ISA_V_INTERP_P1LV_F16 || opcode == ISA_V_INTERP_P2_F16;
 }
 
-static void call_stage(lifter *l, void (*hook)(lifter *l)) {
-    if (!hook) {
+void lift_out_of_place(lifter *l) {
+    if (!l->guessed) {
         lift_unsupported(l, "it has no meaning in this stage");
     }
-    hook(l);
+    ir_value always = ir_bool(l->ir, true);
+    ir_fault(l->ir, always, AGATE_FAULT_ILLEGAL, ir_u64(l->ir, l->first_word));
+}
+
+static void call_stage(lifter *l, void (*hook)(lifter *l)) {
+    (hook ? hook : lift_out_of_place)(l);
 }
 
 static void check_decoded(lifter *l, const code_instruction *instruction) {
@@ -46,6 +51,8 @@ static ir_value lift_instruction(lifter *l, const code_instruction *instruction)
     }
     check_decoded(l, instruction);
     l->instruction = &instruction->decoded;
+    l->guessed = instruction->guessed;
+    l->first_word = instruction->words[0];
     l->info = &isa_opcodes[instruction->decoded.opcode];
     l->offset = l->ir->origin = instruction->offset;
     isa_encoding encoding = (isa_encoding)l->info->encoding;

@@ -110,6 +110,7 @@ static bool write_record(const struct store *store, int fd, struct header header
     header.checksum = XXH3_64bits(bytes, header.size);
     header.seal = seal(store, &header);
     const struct iovec parts[] = {{&header, sizeof header}, {(void *)bytes, header.size}};
+    errno = ENOSPC; /* A short write does not set it. */
     return writev(fd, parts, COUNT_OF(parts)) == (ssize_t)(sizeof header + header.size);
 }
 

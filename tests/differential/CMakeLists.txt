@@ -16,4 +16,6 @@ endforeach()
 add_test(NAME random_programs COMMAND random_programs --count 1500)
 # v_div_fmas_f64 with a denormal result, which is rounded once.
 add_test(NAME random_program_253734 COMMAND random_programs --first 253734 --count 1)
+# A predicted jump target inside an instruction, where the words read as an interpolation.
+add_test(NAME random_program_316205 COMMAND random_programs --first 316205 --count 1)
 add_test(NAME random_programs_validated COMMAND random_programs --first 1500 --count 300 --validate)
