@@ -1,6 +1,7 @@
 /* Collecting the guards and resources of a shader into its prediction program. */
 #include <xxhash.h>
 
+#include "recompiler/ir/program.h"
 #include "recompiler/memory/memory.h"
 #include "recompiler/predict/predict.h"
 
@@ -287,30 +288,54 @@ static uint32_t place_slots(struct memory_state *state, ir_program *p) {
     return used;
 }
 
-static uint32_t step_of(predictor *pr, term t) {
-    place_with_arguments(pr, t);
+static enum step_sort sort_of(const prediction_step *step) {
+    if (step->op == IR_CONST || step->op == PREDICT_USER_DATA)
+        return step->op == IR_CONST ? STEPS_CONSTANT : STEPS_USER_DATA;
+    return step->indexed ? STEPS_INDEXED : STEPS_FIXED;
+}
+
+/* Gives each kept term its final place. Within a sort, arguments still come first. */
+static void sort_steps(predictor *pr, prediction *program) {
+    uint32_t placed = 0;
+    for (enum step_sort sort = 0; sort < STEP_SORTS; sort++) {
+        for (uint32_t i = 0; i < pr->state->kept.count; i++) {
+            term_node *node = term_get(pr, pr->state->kept.items[i]);
+            if (sort_of(&node->step) == sort)
+                node->place = ++placed;
+        }
+        program->ends[sort] = placed;
+    }
+    program->step_count = placed;
+}
+
+static uint32_t step_of(const predictor *pr, term t) {
     return t ? term_get(pr, t)->place - 1 : 0;
 }
 
-static prediction_item finish_item(predictor *pr, prediction_item item) {
-    for (uint32_t i = 0; i < item.step_count; i++)
-        item.steps[i] = step_of(pr, item.steps[i]);
-    return item;
-}
-
+/* The first `required` kept terms are those that the module relies on. */
 static void finish_steps(predictor *pr, prediction *program, uint32_t required) {
-    program->step_count = pr->state->kept.count;
+    sort_steps(pr, program);
     prediction_step *steps =
         ARENA_ARRAY(&pr->compilation->shader->memory, prediction_step, program->step_count + 1);
     for (uint32_t i = 0; i < program->step_count; i++) {
-        steps[i] = term_get(pr, pr->state->kept.items[i])->step;
-        steps[i].required = i < required;
-        if (steps[i].op == PREDICT_READ)
-            steps[i].imm &= READ_WORD_COUNT;
+        const term_node *node = term_get(pr, pr->state->kept.items[i]);
+        prediction_step *step = &steps[node->place - 1];
+        *step = node->step;
+        step->required = i < required;
+        if (step->op == PREDICT_READ)
+            step->imm &= READ_WORD_COUNT;
+        else if (step->op < IR_OP_COUNT && step->op != IR_CONST)
+            step->imm = ir_all_ones((ir_type)node->type);
         for (int arg = 0; arg < 3; arg++)
-            steps[i].args[arg] = step_of(pr, steps[i].args[arg]);
+            step->args[arg] = step_of(pr, step->args[arg]);
     }
     program->steps = steps;
+}
+
+static prediction_item place_item(predictor *pr, prediction_item item) {
+    for (uint32_t i = 0; i < item.step_count; i++)
+        place_with_arguments(pr, item.steps[i]);
+    return item;
 }
 
 void predict_finish(ir_program *p) {
@@ -327,22 +352,27 @@ void predict_finish(ir_program *p) {
     program->guards = guards;
     program->items = items;
     forget_places(&pr, 0);
-    for (; program->guard_count < state->guards.count; program->guard_count++) {
-        prediction_guard guard = state->guards.items[program->guard_count];
-        guard.step = step_of(&pr, guard.step);
-        guards[program->guard_count] = guard;
+    program->guard_count = state->guards.count;
+    for (uint32_t i = 0; i < program->guard_count; i++) {
+        guards[i] = state->guards.items[i];
+        place_with_arguments(&pr, guards[i].step);
     }
     for (uint32_t i = 0; i < state->items.count; i++)
         if (state->items.items[i].item.resource.slot != AGATE_NO_SLOT)
-            items[program->item_count++] = finish_item(&pr, state->items.items[i].item);
+            items[program->item_count++] = place_item(&pr, state->items.items[i].item);
     uint32_t required = state->kept.count;
     for (uint32_t i = 0; i < state->items.count; i++)
         if (!state->items.items[i].slotted)
-            items[program->item_count++] = finish_item(&pr, state->items.items[i].item);
+            items[program->item_count++] = place_item(&pr, state->items.items[i].item);
     if (state->anywhere[false] || state->anywhere[true])
         items[program->item_count++].resource = (agate_resource){.kind = AGATE_RESOURCE_ANYWHERE,
                                                                  .written = state->anywhere[true],
                                                                  .slot = AGATE_NO_SLOT};
     finish_steps(&pr, program, required);
+    for (uint32_t i = 0; i < program->guard_count; i++)
+        guards[i].step = step_of(&pr, guards[i].step);
+    for (prediction_item *item = items; item < items + program->item_count; item++)
+        for (uint32_t i = 0; i < item->step_count; i++)
+            item->steps[i] = step_of(&pr, item->steps[i]);
     shader->prediction = program->guard_count || program->item_count ? program : NULL;
 }

@@ -31,8 +31,17 @@ typedef struct prediction_step {
     bool indexed;  /* It depends on PREDICT_INDEX. */
     bool required; /* A read that the module relies on: the draw is turned down if it fails. */
     uint32_t args[3];
-    uint64_t imm;
+    uint64_t imm; /* In a finished program, an IR operation's is the mask of its result's type. */
 } prediction_step;
+
+/* A program's steps come in this order, so that each sort has a loop to itself. */
+enum step_sort {
+    STEPS_CONSTANT,
+    STEPS_USER_DATA,
+    STEPS_FIXED,
+    STEPS_INDEXED,
+    STEP_SORTS
+};
 
 /* The module is right only if the step's result has `bits` under `mask` and is `least` or more. */
 typedef struct prediction_guard {
@@ -68,6 +77,7 @@ typedef struct prediction {
     const prediction_step *steps;
     const prediction_guard *guards;
     const prediction_item *items;
+    uint32_t ends[STEP_SORTS]; /* Of each sort of step. */
     uint32_t step_count;
     uint32_t guard_count;
     uint32_t item_count;

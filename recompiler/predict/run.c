@@ -15,6 +15,7 @@ typedef struct run {
     const agate_guest *guest;
     agate_resource_visitor *visit;
     void *context;
+    uint32_t index; /* The entry of a table that is being visited. */
     uint64_t results[PREDICTION_MAX_STEPS];
 } run;
 
@@ -43,64 +44,91 @@ uint64_t prediction_evaluate(const prediction_step *step, const uint64_t *args,
     return result;
 }
 
-/* False if it is a read that fails. */
-static inline bool run_step(run *r, const prediction_step *step, uint32_t number, uint32_t index) {
-    uint64_t *results = r->results;
-    uint64_t a = results[step->args[0]];
-    uint64_t b = results[step->args[1]];
-    /* Taking descriptors apart is most of the work, so those operations skip ir_evaluate. */
-    switch (step->op) {
-    case IR_AND: results[number] = a & b; return true;
-    case IR_OR: results[number] = a | b; return true;
-    case IR_PACK: results[number] = a | b << 32; return true;
-    case PREDICT_NEXT_WORD: return true;
-    case IR_CONST: results[number] = step->imm; return true;
-    case PREDICT_INDEX: results[number] = index; return true;
-    case PREDICT_USER_DATA: results[number] = r->guest->user_data[step->imm]; return true;
-    case PREDICT_READ:
-        return prediction_read(r->guest, a, b, (uint32_t)step->imm, &results[number]);
-    default: break;
+/* Runs the steps from `first` up to `end`. False if a read fails that is required or indexed. */
+static bool run_steps(run *r, uint32_t first, uint32_t end) {
+    const uint64_t *results = r->results;
+    const prediction_step *last = r->program->steps + end;
+    uint64_t *result = &r->results[first];
+    bool readable = true;
+    for (const prediction_step *step = r->program->steps + first; step < last; step++, result++) {
+        uint64_t a = results[step->args[0]];
+        uint64_t b = results[step->args[1]];
+        /* Taking descriptors apart is most of the work, so those operations skip ir_evaluate. */
+        switch (step->op) {
+        case IR_AND: *result = a & b; break;
+        case IR_OR: *result = a | b; break;
+        case IR_ADD: *result = (a + b) & step->imm; break;
+        case IR_SUB: *result = (a - b) & step->imm; break;
+        case IR_MUL: *result = a * b & step->imm; break;
+        case IR_SHR: *result = a >> (b & (step->type == IR_B64 ? 63 : 31)); break;
+        case IR_UMIN: *result = a < b ? a : b; break;
+        case IR_UMAX: *result = a > b ? a : b; break;
+        case IR_EQ: *result = a == b; break;
+        case IR_ULT: *result = a < b; break;
+        case IR_PACK: *result = a | b << 32; break;
+        case PREDICT_NEXT_WORD: break;
+        case PREDICT_INDEX: *result = r->index; break;
+        case PREDICT_READ:
+            readable &= prediction_read(r->guest, a, b, (uint32_t)step->imm, result) ||
+                        !(step->required || step->indexed);
+            break;
+        default:
+            *result =
+                prediction_evaluate(step, (uint64_t[]){a, b, results[step->args[2]]}, r->guest);
+        }
     }
-    const uint64_t args[] = {a, b, results[step->args[2]]};
-    results[number] = prediction_evaluate(step, args, r->guest);
-    return true;
+    return readable;
 }
 
-static agate_resource make_resource(const run *r, const prediction_item *item) {
-    agate_resource resource = item->resource;
-    if (resource.kind != AGATE_RESOURCE_RANGE) {
-        for (uint32_t i = 0; i < item->step_count; i++)
-            resource.words[i] = (uint32_t)r->results[item->steps[i]];
-        if (resource.numeric == PREDICT_FORMAT_NUMERIC)
-            resource.numeric = image_traits(resource.words[1]) & IMAGE_NUMERIC_MASK;
-        return resource;
+static uint64_t range_address(const run *r, const prediction_item *item) {
+    return prediction_address(r->results[item->steps[0]]);
+}
+
+static uint64_t range_bytes(const run *r, const prediction_item *item) {
+    return range_size(r->results[item->steps[1]], item->bounds);
+}
+
+static inline void make_resource(const run *r, const prediction_item *item,
+                                 agate_resource *resource) {
+    *resource = item->resource;
+    if (resource->kind == AGATE_RESOURCE_RANGE) {
+        resource->address = range_address(r, item);
+        resource->size = range_bytes(r, item);
+        if (resource->size > LARGEST_RANGE)
+            resource->kind = AGATE_RESOURCE_ANYWHERE;
+        return;
     }
-    resource.address = prediction_address(r->results[item->steps[0]]);
-    resource.size = range_size(r->results[item->steps[1]], item->bounds);
-    if (resource.size > LARGEST_RANGE)
-        resource.kind = AGATE_RESOURCE_ANYWHERE;
-    return resource;
+    for (uint32_t i = 0, count = item->step_count; i < count; i++)
+        resource->words[i] = (uint32_t)r->results[item->steps[i]];
+    if (resource->numeric == PREDICT_FORMAT_NUMERIC)
+        resource->numeric = image_traits(resource->words[1]) & IMAGE_NUMERIC_MASK;
 }
 
 static bool module_fits(run *r) {
     const prediction *program = r->program;
-    const prediction_step *steps = program->steps;
-    for (uint32_t i = 0, count = program->step_count; i < count; i++)
-        if (!steps[i].indexed && !run_step(r, &steps[i], i, 0) && steps[i].required)
-            return false;
+    const agate_guest *guest = r->guest;
+    const prediction_step *step = program->steps;
+    uint64_t *result = r->results;
+    for (const uint64_t *end = r->results + program->ends[STEPS_CONSTANT]; result < end;)
+        *result++ = step++->imm;
+    for (const uint64_t *end = r->results + program->ends[STEPS_USER_DATA]; result < end;)
+        *result++ = guest->user_data[step++->imm];
+    if (!run_steps(r, program->ends[STEPS_USER_DATA], program->ends[STEPS_FIXED]))
+        return false;
     for (uint32_t i = 0; i < program->guard_count; i++) {
         const prediction_guard *guard = &program->guards[i];
-        uint64_t result = r->results[guard->step];
-        if ((result & guard->mask) != guard->bits || result < guard->least)
+        uint64_t value = r->results[guard->step];
+        if ((value & guard->mask) != guard->bits || value < guard->least)
             return false;
     }
     for (uint32_t i = 0; i < program->item_count; i++) {
         const prediction_item *item = &program->items[i];
         if (item->resource.kind != AGATE_RESOURCE_RANGE || item->resource.slot == AGATE_NO_SLOT)
             continue;
-        agate_resource range = make_resource(r, item);
-        if (range.kind != AGATE_RESOURCE_RANGE || !r->guest->contiguous ||
-            !r->guest->contiguous(r->guest->context, range.address, range.size, range.written))
+        uint64_t size = range_bytes(r, item);
+        if (size > LARGEST_RANGE || !guest->contiguous ||
+            !guest->contiguous(guest->context, range_address(r, item), size,
+                               item->resource.written))
             return false;
     }
     return true;
@@ -148,9 +176,11 @@ static void visit_table(run *r, const prediction_item *item) {
     for (uint32_t index = 0; index < item->entries && (gap < LONGEST_GAP || !item->open_ended);
          index++) {
         bool readable = true;
-        for (uint32_t i = 0; i < end; i++)
-            readable &= !needed[i] || run_step(r, &r->program->steps[i], i, index);
-        agate_resource resource = make_resource(r, item);
+        r->index = index;
+        for (uint32_t i = r->program->ends[STEPS_FIXED]; i < end; i++)
+            readable &= !needed[i] || run_steps(r, i, i + 1);
+        agate_resource resource;
+        make_resource(r, item, &resource);
         bool repeats = index && item->resource.kind != AGATE_RESOURCE_RANGE &&
                        !memcmp(previous, resource.words, sizeof previous);
         memcpy(previous, resource.words, sizeof previous);
@@ -189,7 +219,8 @@ bool agate_shader_predict(const agate_shader *shader, const agate_guest *guest,
             visit_table(&r, item);
             continue;
         }
-        agate_resource resource = make_resource(&r, item);
+        agate_resource resource;
+        make_resource(&r, item, &resource);
         visit(&r, &resource);
     }
     return true;

@@ -105,6 +105,8 @@ static bool bind_colour(draw_context *context, const registers *regs, uint32_t i
 static bool bind_targets(draw_context *context, registers *regs) {
     agate_device *device = context->device;
     struct graphics *g = context->graphics;
+    if (!regs->dirty && !g->stood_in && images_repeat_targets(device))
+        return true;
     bool changed = false;
     g->stood_in = 0;
     uint32_t slots = g->targets.colour_used | ((1u << g->views.colour_count) - 1);
@@ -119,6 +121,8 @@ static bool bind_targets(draw_context *context, registers *regs) {
         !images_bind_depth_target(device, &g->targets.depth, g->depth.written, &view))
         return false;
     changed |= update_view(&g->views.depth, &view);
+    if (!g->stood_in)
+        images_keep_targets(device);
     bool targetless = !g->views.colour_count && !g->views.depth.view;
     if (!changed && !(targetless && (regs->dirty & (GROUP_VIEWPORT | GROUP_TARGETS))))
         return true;
@@ -373,7 +377,7 @@ VkCommandBuffer graphics_begin_draw(draw_context *context, const registers *regs
     struct graphics *g = context->graphics;
     bool rebind = false;
     if (!choose_pipeline(context, vertex->program, &rebind) || !plan_stencil_passes(context) ||
-        !copy_stand_ins(context, stand_in_fill))
+        (g->stood_in && !copy_stand_ins(context, stand_in_fill)))
         return NULL;
     if (g->views_changed || !device->recorder.rendering)
         recorder_barrier(device);
@@ -426,6 +430,7 @@ void graphics_end_draw(draw_context *context, VkCommandBuffer commands) {
     work_end(context->device);
     results_end_queries(context, commands);
     /* A failure has failed the device, which the parser sees. */
-    (void)copy_stand_ins(context, stand_in_return);
+    if (context->graphics->stood_in)
+        (void)copy_stand_ins(context, stand_in_return);
     images_end_work(context->device);
 }

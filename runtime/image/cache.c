@@ -22,6 +22,10 @@ bool image_cache_create(agate_device *device) {
     if (cache == NULL)
         return false;
     cache->budget = default_budget(&device->vk.memory_properties);
+    if (!gpu_buffer_create(device, MEMORY_UPLOAD, sizeof(agate_descriptor_entry),
+                           "empty descriptor table", &cache->empty_table))
+        return false;
+    memset(cache->empty_table.bytes, 0, sizeof(agate_descriptor_entry));
     return heap_create(device, &cache->heap) &&
            helpers_create(device, &cache->helpers, cache->heap.layout);
 }
@@ -39,6 +43,7 @@ void image_cache_destroy(agate_device *device) {
     samplers_clear(device);
     helpers_destroy(device, &cache->helpers);
     heap_destroy(device, &cache->heap);
+    gpu_buffer_destroy(device, &cache->empty_table);
     free((void *)cache->images.items);
     free(cache->decoded);
     free(cache->uses.items);
@@ -172,5 +177,6 @@ bool cache_trim(agate_device *device) {
     saved &= recorder_wait(device, device->recorder.serial);
     for (size_t i = cache->images.count; i < count; i++)
         image_destroy(device, cache->images.items[i]);
+    cache->evicted = memory_clock(device);
     return saved;
 }

@@ -33,6 +33,17 @@ struct image_cache {
 
     struct decoded_texture *decoded; /* Kept by textures.c. */
 
+    /* Readings of memory's clock. What was bound in work that began at some time can be used again
+     * as it is, while memory is undisturbed and nothing has been evicted. */
+    uint64_t work_began;
+    uint64_t evicted;
+    struct {
+        uint64_t since;
+        size_t count;
+        struct image_use uses[AGATE_MAX_TARGETS + PLANE_COUNT];
+    } targets;
+
+    struct gpu_buffer empty_table;
     uint64_t border_colours;
     ARRAY(struct image_use) uses;
     ARRAY(agate_descriptor_entry) table_entries;

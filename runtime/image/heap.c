@@ -131,8 +131,3 @@ void heap_remove(struct heap *heap, uint32_t binding, uint32_t index) {
     struct heap_array *array = &heap->arrays[binding];
     array->freed[array->freed_count++] = index;
 }
-
-bool heap_crowded(const struct heap *heap, uint32_t binding) {
-    const struct heap_array *array = &heap->arrays[binding];
-    return array->fresh - array->freed_count > array->capacity / 2;
-}

@@ -33,6 +33,9 @@ bool heap_add(agate_device *device, struct heap *heap, uint32_t binding,
 void heap_remove(struct heap *heap, uint32_t binding, uint32_t index);
 
 /* Whether over half of the array is in use. The rest is room for one draw. */
-bool heap_crowded(const struct heap *heap, uint32_t binding);
+static inline bool heap_crowded(const struct heap *heap, uint32_t binding) {
+    const struct heap_array *array = &heap->arrays[binding];
+    return array->fresh - array->freed_count > array->capacity / 2;
+}
 
 #endif

@@ -104,6 +104,12 @@ bool images_bind_colour_target(agate_device *device, const struct colour_registe
 bool images_bind_depth_target(agate_device *device, const struct depth_registers *registers,
                               VkImageAspectFlags written, struct target_view *target);
 
+/* Call when the work has bound its targets, once each, and nothing else. */
+void images_keep_targets(agate_device *device);
+
+/* Binds the kept targets again, with the views that they had. False if they must be bound anew. */
+bool images_repeat_targets(agate_device *device);
+
 /* The host's sample count for a guest's, as in `target_view`; for draws without targets. */
 VkSampleCountFlagBits images_host_samples(const agate_device *device, uint32_t guest_samples);
 

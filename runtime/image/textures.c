@@ -188,39 +188,47 @@ static struct texture decode(agate_device *device, const agate_resource *resourc
 struct decoded_texture {
     agate_resource resource;
     struct texture texture;
+    /* What binding it came to, and when that work began. */
+    struct image_use use;
+    uint32_t index;
+    uint64_t bound;
 };
 
 static bool same_use(const agate_resource *a, const agate_resource *b) {
     return memcmp(a->words, b->words, sizeof a->words) == 0 && a->kind == b->kind &&
-           a->atomic == b->atomic && a->compares == b->compares && a->view_type == b->view_type &&
-           a->numeric == b->numeric;
+           a->written == b->written && a->atomic == b->atomic && a->compares == b->compares &&
+           a->view_type == b->view_type && a->numeric == b->numeric;
 }
 
-/* Valid until the next call. NULL on failure. */
-static const struct texture *decode_once(agate_device *device, const agate_resource *resource) {
+/* The entry where the descriptor belongs, which may hold another. NULL on failure. */
+static struct decoded_texture *entry_for(agate_device *device, const agate_resource *resource) {
     enum {
-        LOG2_KEPT = 10
+        LOG2_KEPT = 12
     };
     struct image_cache *cache = device->images;
     if (cache->decoded == NULL &&
         !(cache->decoded = device_calloc(device, 1U << LOG2_KEPT, sizeof *cache->decoded)))
         return NULL;
     const uint32_t golden_ratio = 0x9E3779B9;
-    struct decoded_texture *kept =
-        &cache->decoded[(resource->words[0] + resource->words[3]) * golden_ratio >>
-                        (32 - LOG2_KEPT)];
+    return &cache->decoded[(resource->words[0] + resource->words[3]) * golden_ratio >>
+                           (32 - LOG2_KEPT)];
+}
+
+static const struct texture *decode_once(agate_device *device, const agate_resource *resource,
+                                         struct decoded_texture *kept) {
     if (kept->texture.resource == NULL || kept->texture.null ||
         !same_use(&kept->resource, resource) ||
         !memory_mapped(device, kept->texture.shape.address, 1, false)) {
         kept->resource = *resource;
         kept->texture = decode(device, &kept->resource);
+        kept->bound = 0;
     }
     return &kept->texture;
 }
 
 bool texture_is_supported(agate_device *device, const agate_resource *resource) {
-    const struct texture *texture = decode_once(device, resource);
-    return texture != NULL && texture->view_format != VK_FORMAT_UNDEFINED;
+    struct decoded_texture *kept = entry_for(device, resource);
+    return kept != NULL && decode_once(device, resource, kept)->view_format != VK_FORMAT_UNDEFINED;
 }
 
 static VkComponentSwizzle select_component(const struct layout_info *layout, uint32_t select) {
@@ -292,10 +300,9 @@ static struct metadata decode_metadata(const struct texture *texture, const stru
     return metadata;
 }
 
-bool texture_bind(agate_device *device, const agate_resource *resource, uint32_t *index) {
-    const struct texture *texture = decode_once(device, resource);
-    if (texture == NULL)
-        return false;
+static bool bind_anew(agate_device *device, const agate_resource *resource,
+                      struct decoded_texture *kept) {
+    const struct texture *texture = decode_once(device, resource, kept);
     if (texture->view_format == VK_FORMAT_UNDEFINED)
         return device_fail(device, AGATE_GUEST_FAULT,
                            "the image at 0x%" PRIx64
@@ -320,6 +327,20 @@ bool texture_bind(agate_device *device, const agate_resource *resource, uint32_t
     struct view view;
     if (!uses_add(device, &use, &metadata) || !image_view(device, plane->image, &key, &view))
         return false;
-    *index = view.index;
+    kept->use = use;
+    kept->index = view.index;
+    kept->bound = device->images->work_began;
+    return true;
+}
+
+bool texture_bind(agate_device *device, const agate_resource *resource, uint32_t *index) {
+    struct decoded_texture *kept = entry_for(device, resource);
+    if (kept == NULL)
+        return false;
+    const bool repeated =
+        same_use(&kept->resource, resource) && uses_repeat(device, &kept->use, kept->bound);
+    if (!repeated && !bind_anew(device, resource, kept))
+        return false;
+    *index = kept->index;
     return true;
 }

@@ -13,19 +13,52 @@ void images_begin_work(agate_device *device, uint64_t border_colours) {
     cache->table_entries.count = 0;
     /* A failure has failed the device, which the calls that follow report. */
     (void)(cache_trim(device) && samplers_trim(device));
+    cache->work_began = memory_clock(device);
 }
 
-bool uses_add(agate_device *device, const struct image_use *use, const struct metadata *metadata) {
-    /* What was written to an unpacked image is rounded on its way through guest memory. */
-    const bool rounds = image_key_unpacks(&use->plane->image->key) && !use->attachment;
-    if ((rounds && !plane_write_back(device, use->plane)) ||
-        !plane_refresh(device, use->plane, use->part.levels) ||
-        !metadata_apply(device, use->plane, metadata, use->part))
-        return false;
+static bool push_use(agate_device *device, const struct image_use *use) {
     struct image_use *added = ARRAY_PUSH(device, device->images->uses);
     if (added != NULL)
         *added = *use;
     return added != NULL;
+}
+
+/* What was written to an unpacked image is rounded on its way through guest memory. */
+static bool rounds(const struct image_use *use) {
+    return image_key_unpacks(&use->plane->image->key) && !use->attachment;
+}
+
+bool uses_add(agate_device *device, const struct image_use *use, const struct metadata *metadata) {
+    return (!rounds(use) || plane_write_back(device, use->plane)) &&
+           plane_refresh(device, use->plane, use->part.levels) &&
+           metadata_apply(device, use->plane, metadata, use->part) && push_use(device, use);
+}
+
+static bool still_holds(const agate_device *device, uint64_t since) {
+    return since > device->images->evicted && memory_undisturbed(device, since);
+}
+
+bool uses_repeat(agate_device *device, const struct image_use *use, uint64_t since) {
+    if (!still_holds(device, since) || rounds(use))
+        return false;
+    use->plane->image->used = ++device->images->clock;
+    return push_use(device, use);
+}
+
+void images_keep_targets(agate_device *device) {
+    struct image_cache *cache = device->images;
+    cache->targets.since = cache->work_began;
+    cache->targets.count = cache->uses.count;
+    for (size_t i = 0; i < cache->uses.count; i++)
+        cache->targets.uses[i] = cache->uses.items[i];
+}
+
+bool images_repeat_targets(agate_device *device) {
+    const struct image_cache *cache = device->images;
+    bool repeated = still_holds(device, cache->targets.since);
+    for (size_t i = 0; repeated && i < cache->targets.count; i++)
+        repeated = uses_repeat(device, &cache->targets.uses[i], cache->targets.since);
+    return repeated;
 }
 
 bool images_bind(agate_device *device, const agate_resource *resource, uint32_t *slots) {
@@ -56,8 +89,8 @@ static bool build_table(agate_device *device, struct descriptor_table *table) {
     while (size < 2 * count)
         size *= 2;
     struct gpu_range space;
-    if (!recorder_allocate(device, count == 0 ? MEMORY_UPLOAD : MEMORY_READBACK,
-                           size * sizeof(agate_descriptor_entry), 16, &space))
+    if (!recorder_allocate(device, MEMORY_READBACK, size * sizeof(agate_descriptor_entry), 16,
+                           &space))
         return false;
     agate_descriptor_entry *entries = memset(space.bytes, 0, size * sizeof *entries);
     *table = (struct descriptor_table){space.address, size - 1};
@@ -84,7 +117,8 @@ static bool has_hazard(const struct image_use *use, uint64_t now) {
 
 bool images_commit_work(agate_device *device, struct descriptor_table *table) {
     const struct image_cache *cache = device->images;
-    if (!build_table(device, table))
+    *table = (struct descriptor_table){cache->empty_table.address, 0};
+    if (cache->table_entries.count != 0 && !build_table(device, table))
         return false;
     for (size_t i = 0; i < cache->uses.count; i++) {
         if (has_hazard(&cache->uses.items[i], device->recorder.barriers)) {

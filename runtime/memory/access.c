@@ -32,10 +32,9 @@ bool memory_peek(agate_device *device, uint64_t address, void *bytes, size_t siz
 
 /* Descriptors and packets: inside one block, where the GPU is writing nothing. */
 static const uint8_t *quiet_bytes(struct guest_memory *memory, uint64_t address, size_t size) {
-    struct span_walk walk = walk_spans(memory, address, size);
     struct span span;
     struct pages pages;
-    if (memory->wild_stores || !next_span(&walk, &span) || span.size != size ||
+    if (memory->wild_stores || !whole_span(memory, address, size, &span) ||
         !(span.mapping->range.access & AGATE_GPU_READ))
         return NULL;
     const uint8_t *bytes = span.chunk->bytes + span.offset;

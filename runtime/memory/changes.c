@@ -6,7 +6,8 @@
 
 void memory_new_epoch(agate_device *device) {
     device->memory->epoch++;
-    device->memory->clock++;
+    device->memory->writes++;
+    memory_disturb(device->memory);
 }
 
 uint64_t memory_epoch(const agate_device *device) {
@@ -17,6 +18,8 @@ void pages_stamp(struct guest_memory *memory, const struct pages *pages) {
     if (!pages->mask)
         return;
     uint64_t *stamps = &pages->chunk->stamps[page_offset(pages, 0) / PAGE_BYTES];
+    if (pages->block->watched & pages->mask)
+        memory_disturb(memory);
     pages->block->stamp = ++memory->clock;
     for (uint64_t mask = pages->mask; mask;)
         stamps[take_page(&mask)] = memory->clock;
@@ -26,8 +29,8 @@ void span_note_cpu_write(struct guest_memory *memory, struct span span) {
     for (struct pages pages; next_pages(&span, &pages);) {
         pages.block->suspect |= pages.mask;
         pages.block->examined &= ~pages.mask;
+        pages_disturb(memory, &pages);
     }
-    memory->clock++;
     memory->wild_epoch = 0;
 }
 
@@ -62,16 +65,13 @@ static void compare_hashes(struct pages *pages) {
     pages->mask = rehash(&quiet) | fresh;
 }
 
-static uint64_t unexamined(const struct guest_memory *memory, const struct pages *pages) {
-    return pages->block->epoch == memory->epoch ? pages->mask & ~pages->block->examined
-                                                : pages->mask;
-}
-
 static bool examine(agate_device *device, struct pages pages) {
     struct guest_memory *memory = device->memory;
     struct block *block = pages.block;
     pages.mask = unexamined(memory, &pages);
-    block->examined = (block->epoch == memory->epoch ? block->examined : 0) | pages.mask;
+    if (block->epoch != memory->epoch)
+        block->examined = block->watched = 0;
+    block->examined |= pages.mask;
     block->epoch = memory->epoch;
     if (pages.chunk->memory->tracked)
         pages.mask &= block->suspect | ~block->known;
@@ -110,9 +110,12 @@ static bool examine_watch(agate_device *device, const struct memory_watch *watch
     shadow_examine_range(device, watch->address, watch->size);
     struct span span;
     for (struct span_walk walk = walk_spans(device->memory, watch->address, watch->size);
-         next_span(&walk, &span);)
+         next_span(&walk, &span);) {
         if (!span_examine(device, span))
             return false;
+        for (struct pages pages; next_pages(&span, &pages);)
+            pages.block->watched |= pages.mask;
+    }
     return true;
 }
 
@@ -127,10 +130,16 @@ static bool span_changed(struct span span, uint64_t stamp) {
     return false;
 }
 
-bool memory_changed(agate_device *device, struct memory_watch *watch) {
+uint64_t memory_clock(const agate_device *device) {
+    return device->memory->clock;
+}
+
+bool memory_undisturbed(const agate_device *device, uint64_t since) {
+    return since >= device->memory->disturbed && !device->memory->wild_stores;
+}
+
+static bool look_for_changes(agate_device *device, struct memory_watch *watch) {
     struct guest_memory *memory = device->memory;
-    if (watch->checked == memory->clock && !memory->wild_stores)
-        return false;
     if (!page_table_collect_stores(device) || !examine_watch(device, watch) || !watch->stamp)
         return true;
     struct span span;
@@ -140,6 +149,10 @@ bool memory_changed(agate_device *device, struct memory_watch *watch) {
             return true;
     watch->checked = memory->clock;
     return false;
+}
+
+bool memory_changed(agate_device *device, struct memory_watch *watch) {
+    return !memory_undisturbed(device, watch->checked) && look_for_changes(device, watch);
 }
 
 void memory_watch_reset(agate_device *device, struct memory_watch *watch) {

@@ -44,7 +44,7 @@ bool memory_create(agate_device *device) {
     /* Only the mirror can tell a capture which bytes of a page the GPU wrote, and which the CPU. */
     bool prefers_import = shares_memory && can_import(vk) && !device->options.capture_path;
     memory->mirror = mode == AGATE_MEMORY_MIRROR || (mode == AGATE_MEMORY_AUTO && !prefers_import);
-    memory->epoch = memory->clock = 1;
+    memory->epoch = memory->clock = memory->disturbed = memory->writes = 1;
     tracker_open(memory);
     return true;
 }
@@ -82,6 +82,7 @@ void memory_destroy(agate_device *device) {
     if (!memory)
         return;
     page_table_destroy(device);
+    write_back_destroy(memory);
     while (memory->memories) {
         agate_memory *next = memory->memories->next;
         destroy_memory(device, memory->memories);

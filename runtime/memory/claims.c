@@ -16,6 +16,7 @@ void memory_claim(agate_device *device, struct memory_claim *claim) {
         for (struct pages pages; next_pages(&span, &pages);) {
             pages.block->claimed |= pages.mask;
             pages.block->claims++;
+            pages_disturb(memory, &pages);
         }
     }
 }

@@ -12,11 +12,9 @@ static uint64_t end_of(const struct mapping *mapping) {
     return mapping->range.address + mapping->range.size;
 }
 
-size_t mapping_find(struct guest_memory *memory, uint64_t address) {
+size_t mapping_search(struct guest_memory *memory, uint64_t address) {
     const struct mapping *all = memory->mappings.items;
-    size_t low = 0, high = memory->mappings.count, hit = memory->last_hit;
-    if (hit < high && address - all[hit].range.address < all[hit].range.size)
-        return hit;
+    size_t low = 0, high = memory->mappings.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (end_of(&all[middle]) <= address)
@@ -47,25 +45,35 @@ bool memory_mapped(agate_device *device, uint64_t address, uint64_t size, bool w
     return mappings_cover(device->memory, address, size, write ? AGATE_GPU_WRITE : AGATE_GPU_READ);
 }
 
-bool memory_locate(agate_device *device, uint64_t address, uint64_t size, struct gpu_range *range) {
-    struct span_walk walk = walk_spans(device->memory, address, max_u64(size, 1));
-    struct span first, span;
-    if (!next_span(&walk, &first) || first.address != address % ADDRESS_LIMIT)
+/* Mappings that are adjacent both at their addresses and in one chunk make one span. */
+static bool join_spans(struct guest_memory *memory, uint64_t address, uint64_t size,
+                       struct span *joined) {
+    struct span_walk walk = walk_spans(memory, address, max_u64(size, 1));
+    if (!next_span(&walk, joined) || joined->address != address % ADDRESS_LIMIT)
         return false;
-    while (first.size < size) {
-        if (!next_span(&walk, &span) || span.address != first.address + first.size ||
-            span.chunk != first.chunk || span.offset != first.offset + first.size)
+    for (struct span span; joined->size < size; joined->size += span.size)
+        if (!next_span(&walk, &span) || span.address != joined->address + joined->size ||
+            span.chunk != joined->chunk || span.offset != joined->offset + joined->size)
             return false;
-        first.size += span.size;
-    }
-    *range = gpu_buffer_at(&first.chunk->buffer, first.offset);
+    return true;
+}
+
+bool memory_locate(agate_device *device, uint64_t address, uint64_t size, struct gpu_range *range) {
+    struct span span;
+    if (!whole_span(device->memory, address, size, &span) &&
+        !join_spans(device->memory, address, size, &span))
+        return false;
+    *range = gpu_buffer_at(&span.chunk->buffer, span.offset);
     return true;
 }
 
 bool memory_contiguous(agate_device *device, uint64_t address, uint64_t size, bool write) {
-    struct gpu_range range;
+    struct span whole;
+    if (whole_span(device->memory, address, size, &whole))
+        return whole.mapping->range.access & (write ? AGATE_GPU_WRITE : AGATE_GPU_READ);
+    struct span joined;
     return memory_mapped(device, address, size, write) &&
-           memory_locate(device, address, size, &range);
+           join_spans(device->memory, address, size, &joined);
 }
 
 bool next_alias(const struct guest_memory *memory, struct span span, size_t *index,
@@ -142,6 +150,7 @@ static void quiesce(agate_device *device, uint64_t address, uint64_t size) {
 static bool remove_range(agate_device *device, uint64_t address, uint64_t size, size_t *index) {
     struct guest_memory *memory = device->memory;
     struct span span;
+    memory_disturb(memory);
     /* What the kernel has seen of a mapping goes with it. */
     for (struct span_walk walk = walk_spans(memory, address, size); next_span(&walk, &span);)
         if (!span.mapping->range.gpu_address_only)
@@ -261,6 +270,7 @@ static agate_status protect(agate_device *device, uint64_t address, uint64_t siz
         !page_table_invalidate(device, address, size, true))
         return agate_device_status(device, error);
     memory->wild_epoch = 0;
+    memory_disturb(memory);
     for (size_t i = first; i < end; i++) {
         agate_mapping *range = &memory->mappings.items[i].range;
         if (!range->gpu_address_only &&

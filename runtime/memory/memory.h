@@ -106,9 +106,13 @@ struct memory_watch {
     uint64_t checked;
 };
 
-/* A few instructions when nothing at all has happened since the last call. It does not look at
- * claims: see memory_settle. */
+/* A few instructions while memory is undisturbed. It does not look at claims: see memory_settle. */
 bool memory_changed(agate_device *device, struct memory_watch *watch);
+
+/* Whether, since that reading of the clock, the epoch and all mappings have stayed the same, and no
+ * page that memory_changed has looked at in this epoch was written or claimed. Never wait. */
+uint64_t memory_clock(const agate_device *device);
+bool memory_undisturbed(const agate_device *device, uint64_t since);
 
 /* From now on the range is unchanged. Call it after committing an upload or a write-back. */
 void memory_watch_reset(agate_device *device, struct memory_watch *watch);

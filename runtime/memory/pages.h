@@ -18,6 +18,7 @@
 struct block {
     uint64_t epoch;
     uint64_t examined;   /* For CPU writes, in that epoch. */
+    uint64_t watched;    /* By a memory_watch, in that epoch. */
     uint64_t read_epoch; /* When the command processor last read it. */
     uint64_t scan_epoch;
     uint64_t suspect; /* The kernel or we have seen a write that has not been examined. */
@@ -93,6 +94,21 @@ struct use {
     bool write;
 };
 
+/* A long span that is read by one command after another, as a shared vertex buffer is. Walking its
+ * blocks each time would make a draw's cost grow with its buffers. */
+struct long_read {
+    struct chunk *chunk;
+    uint64_t offset;
+    uint64_t size;
+    uint64_t prepared; /* The memory's `writes` when it was last brought up to date... */
+    uint64_t marked;   /* ...and when it was last marked as read, after that barrier. */
+    uint64_t barrier;
+};
+
+enum {
+    LOG2_LONG_READS = 6
+};
+
 struct claimed_span {
     struct memory_claim *claim;
     struct span span;
@@ -123,8 +139,13 @@ struct guest_memory {
 
     uint64_t epoch;
     uint64_t clock; /* Grows with each epoch and each change. */
+    /* The clock at the last epoch, change of mappings, or write or claim to a watched page. */
+    uint64_t disturbed;
+    uint64_t writes; /* Grows with each epoch, and each write or claim to any page. */
     ARRAY(struct use) uses;
+    struct long_read long_reads[1 << LOG2_LONG_READS];
     ARRAY(struct pages) dirty_blocks;
+    struct homecoming *spare_homecomings; /* Kept by write_back.c. */
     ARRAY(struct claimed_span) claims;
 
     /* Accesses that could be anywhere. */
@@ -148,8 +169,34 @@ struct span_walk {
     uint64_t end;
 };
 
+size_t mapping_search(struct guest_memory *memory, uint64_t address);
+
 /* The index of the first mapping that ends after the address. */
-size_t mapping_find(struct guest_memory *memory, uint64_t address);
+static inline size_t mapping_find(struct guest_memory *memory, uint64_t address) {
+    const struct mapping *all = memory->mappings.items;
+    size_t hit = memory->last_hit;
+    if (hit < memory->mappings.count && address - all[hit].range.address < all[hit].range.size)
+        return hit;
+    return mapping_search(memory, address);
+}
+
+/* Nearly every range is one span, which spares it a walk. False for any other. */
+static inline bool whole_span(struct guest_memory *memory, uint64_t address, uint64_t size,
+                              struct span *span) {
+    size_t index = mapping_find(memory, address);
+    if (index == memory->mappings.count)
+        return false;
+    const struct mapping *mapping = &memory->mappings.items[index];
+    uint64_t inside = address - mapping->range.address;
+    uint64_t physical = mapping->range.offset + inside;
+    uint64_t offset = physical % CHUNK_BYTES;
+    if (inside >= mapping->range.size || size - 1 >= mapping->range.size - inside ||
+        size > CHUNK_BYTES - offset)
+        return false;
+    *span = (struct span){mapping->range.memory->chunks[physical / CHUNK_BYTES], offset, size,
+                          address, mapping};
+    return true;
+}
 
 static inline struct span_walk walk_spans(struct guest_memory *memory, uint64_t address,
                                           uint64_t size) {
@@ -224,6 +271,22 @@ static inline struct pages only(const struct pages *pages, uint64_t mask) {
     return (struct pages){pages->chunk, pages->block, pages->mask & mask};
 }
 
+static inline uint64_t unexamined(const struct guest_memory *memory, const struct pages *pages) {
+    return pages->block->epoch == memory->epoch ? pages->mask & ~pages->block->examined
+                                                : pages->mask;
+}
+
+static inline void memory_disturb(struct guest_memory *memory) {
+    memory->disturbed = ++memory->clock;
+}
+
+/* The pages' newest contents are now elsewhere, or different. */
+static inline void pages_disturb(struct guest_memory *memory, const struct pages *pages) {
+    memory->writes++;
+    if (pages->block->watched & pages->mask)
+        memory_disturb(memory);
+}
+
 /* ---- mappings.c ---- */
 
 /* Whether every byte is mapped with all of the `access` bits. */
@@ -275,6 +338,8 @@ void pages_rehash(const struct pages *pages);
 bool pages_upload(agate_device *device, struct pages *pages);
 
 /* ---- write_back.c ---- */
+
+void write_back_destroy(struct guest_memory *memory);
 
 /* Stores those bytes of `after` that differ from `before`, and touches no other. */
 void page_merge(uint8_t *page, const uint8_t *before, const uint8_t *after);

@@ -38,24 +38,58 @@ static bool prepare(agate_device *device, struct span span) {
     return !device->memory->mirror || span_examine(device, span);
 }
 
-static bool add_use(agate_device *device, struct span span, bool write) {
+static bool add_use(agate_device *device, const struct span *span, bool write) {
     struct use *use = ARRAY_PUSH(device, device->memory->uses);
     if (use)
-        *use = (struct use){span, write};
+        *use = (struct use){*span, write};
     return use;
+}
+
+/* What is known of reads of the span, which may be nothing. NULL if it is short. */
+static struct long_read *long_read_of(struct guest_memory *memory, const struct span *span) {
+    if (span->size <= BLOCK_BYTES)
+        return NULL;
+    const uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+    struct long_read *known =
+        &memory->long_reads[(span->address + span->size) * golden_ratio >> (64 - LOG2_LONG_READS)];
+    if (known->chunk != span->chunk || known->offset != span->offset || known->size != span->size)
+        *known =
+            (struct long_read){.chunk = span->chunk, .offset = span->offset, .size = span->size};
+    return known;
+}
+
+/* Whether the GPU's view of the span is known to be up to date. */
+static bool is_ready(const struct guest_memory *memory, struct span span) {
+    for (struct pages pages; next_pages(&span, &pages);)
+        if (pages.block->claimed & pages.mask || (memory->mirror && unexamined(memory, &pages)))
+            return false;
+    return true;
+}
+
+static bool use_span(agate_device *device, const struct span *span, bool write) {
+    struct guest_memory *memory = device->memory;
+    uint32_t access = span->mapping->range.access;
+    if (!(access & (AGATE_GPU_READ | AGATE_GPU_WRITE)))
+        return true;
+    struct long_read *known = long_read_of(memory, span);
+    if (device->recording ||
+        !((known && known->prepared == memory->writes) || is_ready(memory, *span))) {
+        if (!claims_settle_span(device, *span, NULL) || !prepare(device, *span))
+            return false;
+    } else if (known) {
+        known->prepared = memory->writes;
+    }
+    return add_use(device, span, write && access & AGATE_GPU_WRITE);
 }
 
 bool memory_use(agate_device *device, uint64_t address, uint64_t size, bool write) {
     struct span span;
+    if (whole_span(device->memory, address, size, &span))
+        return use_span(device, &span, write);
     for (struct span_walk walk = walk_spans(device->memory, address, size);
-         next_span(&walk, &span);) {
-        uint32_t access = span.mapping->range.access;
-        if (!(access & (AGATE_GPU_READ | AGATE_GPU_WRITE)))
-            continue;
-        if (!claims_settle_span(device, span, NULL) || !prepare(device, span) ||
-            !add_use(device, span, write && access & AGATE_GPU_WRITE))
+         next_span(&walk, &span);)
+        if (!use_span(device, &span, write))
             return false;
-    }
     return true;
 }
 
@@ -71,58 +105,79 @@ bool memory_use_anywhere(agate_device *device, bool write) {
                 !prepare(device, span))
                 return false;
     }
-    return add_use(device, (struct span){0}, write);
+    return add_use(device, &(struct span){0}, write);
 }
 
-static bool conflicts(const agate_device *device, struct use use) {
+/* Whether the same read was marked after the last barrier, with no write since. */
+static bool repeats(agate_device *device, const struct use *use) {
+    const struct long_read *known = use->write ? NULL : long_read_of(device->memory, &use->span);
+    return known && known->marked == device->memory->writes &&
+           known->barrier == device->recorder.barriers;
+}
+
+static bool conflicts(agate_device *device, const struct use *use) {
     const struct guest_memory *memory = device->memory;
     uint64_t barrier = device->recorder.barriers;
-    if (!use.span.chunk)
-        return memory->any_write_barrier == barrier ||
-               (use.write && memory->any_read_barrier == barrier);
-    if (memory->wild_write_barrier == barrier ||
-        (use.write && memory->wild_read_barrier == barrier))
+    bool after_write = memory->any_write_barrier == barrier;
+    if (!after_write && !(use->write && memory->any_read_barrier == barrier))
+        return false;
+    if (!use->span.chunk || memory->wild_write_barrier == barrier ||
+        (use->write && memory->wild_read_barrier == barrier))
         return true;
-    for (struct pages pages; next_pages(&use.span, &pages);) {
+    struct span rest = use->span;
+    if (repeats(device, use))
+        return false;
+    for (struct pages pages; next_pages(&rest, &pages);) {
         const struct block *block = pages.block;
         if (block->barrier == barrier &&
-            (block->written | (use.write ? block->read : 0)) & pages.mask)
+            (block->written | (use->write ? block->read : 0)) & pages.mask)
             return true;
     }
     return false;
 }
 
-static void mark(agate_device *device, struct use use) {
+static void mark(agate_device *device, const struct use *use) {
     struct guest_memory *memory = device->memory;
     uint64_t barrier = device->recorder.barriers;
-    *(use.write ? &memory->any_write_barrier : &memory->any_read_barrier) = barrier;
-    if (!use.span.chunk) {
-        *(use.write ? &memory->wild_write_barrier : &memory->wild_read_barrier) = barrier;
+    if (repeats(device, use))
+        return;
+    *(use->write ? &memory->any_write_barrier : &memory->any_read_barrier) = barrier;
+    if (!use->span.chunk) {
+        *(use->write ? &memory->wild_write_barrier : &memory->wild_read_barrier) = barrier;
         memory->wild_serial = device->recorder.serial;
-        memory->wild_stores |= use.write;
+        memory->wild_stores |= use->write;
     }
-    for (struct pages pages; next_pages(&use.span, &pages);) {
+    struct span rest = use->span;
+    uint64_t written = 0;
+    for (struct pages pages; next_pages(&rest, &pages);) {
         struct block *block = pages.block;
         if (block->barrier != barrier)
             block->read = block->written = 0;
         block->barrier = barrier;
-        *(use.write ? &block->written : &block->read) |= pages.mask;
+        *(use->write ? &block->written : &block->read) |= pages.mask;
+        written |= block->written & pages.mask;
         pages_note_use(device, &pages);
-        if (use.write)
+        if (use->write)
             pages_mark_dirty(device, &pages);
+    }
+    /* A command may write what it reads, and then the next read of it needs a barrier. */
+    struct long_read *known = written ? NULL : long_read_of(memory, &use->span);
+    if (known) {
+        known->marked = memory->writes;
+        known->barrier = barrier;
     }
 }
 
 void memory_commit_uses(agate_device *device, size_t uses) {
     struct guest_memory *memory = device->memory;
     for (size_t i = uses; i < memory->uses.count; i++) {
-        if (conflicts(device, memory->uses.items[i])) {
+        if (conflicts(device, &memory->uses.items[i])) {
             recorder_barrier(device);
             break;
         }
     }
     for (size_t i = uses; i < memory->uses.count; i++)
-        mark(device, memory->uses.items[i]);
+        mark(device, &memory->uses.items[i]);
     memory->uses.count = uses;
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/record/shadow.h"
 
 struct homecoming {
+    struct homecoming *next_spare;
     struct pages pages;
     const uint8_t *bytes; /* Mirror: the pages, packed. */
     uint64_t serial;
@@ -17,6 +18,7 @@ void pages_mark_dirty(agate_device *device, const struct pages *pages) {
     struct guest_memory *memory = device->memory;
     struct block *block = pages->block;
     block->dirty |= pages->mask;
+    memory->writes++;
     pages_stamp(memory, pages);
     struct pages *entry = block->listed ? NULL : ARRAY_PUSH(device, memory->dirty_blocks);
     if (entry) {
@@ -67,7 +69,20 @@ static void arrive(agate_device *device, void *context) {
     }
     if (block->return_serial <= home->serial)
         block->returning = 0;
-    free(home);
+    home->next_spare = device->memory->spare_homecomings;
+    device->memory->spare_homecomings = home;
+}
+
+static struct homecoming *take_spare(struct guest_memory *memory) {
+    struct homecoming *home = memory->spare_homecomings;
+    if (home)
+        memory->spare_homecomings = home->next_spare;
+    return home;
+}
+
+void write_back_destroy(struct guest_memory *memory) {
+    while (memory->spare_homecomings)
+        free(take_spare(memory));
 }
 
 static bool copy_out(agate_device *device, const struct pages *pages, const uint8_t **bytes) {
@@ -105,10 +120,10 @@ static bool send_home(agate_device *device, const struct pages *wanted, bool *st
         if (!copy_out(device, &pages, &bytes))
             return false;
     }
-    struct homecoming *home = device_calloc(device, 1, sizeof *home);
-    if (!home)
+    struct homecoming *home = take_spare(device->memory);
+    if (!home && !(home = device_calloc(device, 1, sizeof *home)))
         return false;
-    *home = (struct homecoming){pages, bytes, recorder_last_used(device)};
+    *home = (struct homecoming){NULL, pages, bytes, recorder_last_used(device)};
     block->dirty &= ~pages.mask;
     block->returning |= pages.mask;
     block->return_serial = home->serial;

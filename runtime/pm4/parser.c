@@ -38,27 +38,29 @@ bool parser_enter(parser *self, agate_command_buffer buffer, bool chain) {
     return true;
 }
 
-/* Makes the first `dwords` of the buffer available. */
-static bool fetch(parser *self, const agate_command_buffer *buffer, uint32_t dwords,
-                  const uint32_t **words) {
-    uint64_t offset = (buffer->address - self->window_address) / 4;
-    if (buffer->address < self->window_address || offset + dwords > self->window_dwords) {
-        uint32_t ahead = buffer->dwords < FETCH_DWORDS ? buffer->dwords : FETCH_DWORDS;
-        uint32_t count = dwords > ahead ? dwords : ahead;
-        self->window_dwords = 0;
-        if (!access_read(self->context, buffer->address, self->window, count * sizeof(uint32_t)))
-            return false;
-        self->window_address = buffer->address;
-        self->window_dwords = count;
-        offset = 0;
-    }
-    *words = self->window + offset;
+static bool move_window(parser *self, const agate_command_buffer *buffer, uint32_t dwords) {
+    uint32_t ahead = buffer->dwords < FETCH_DWORDS ? buffer->dwords : FETCH_DWORDS;
+    uint32_t count = dwords > ahead ? dwords : ahead;
+    self->window_dwords = 0;
+    if (!access_read(self->context, buffer->address, self->window, count * sizeof(uint32_t)))
+        return false;
+    self->window_address = buffer->address;
+    self->window_dwords = count;
     return true;
 }
 
+/* The first `dwords` of the buffer, or NULL on failure. */
+static inline const uint32_t *fetch(parser *self, const agate_command_buffer *buffer,
+                                    uint32_t dwords) {
+    uint64_t offset = (buffer->address - self->window_address) / 4;
+    if (offset + dwords <= self->window_dwords)
+        return self->window + offset;
+    return move_window(self, buffer, dwords) ? self->window : NULL;
+}
+
 static bool next_packet(parser *self, const agate_command_buffer *buffer, packet *p) {
-    const uint32_t *words;
-    if (!fetch(self, buffer, 1, &words))
+    const uint32_t *words = fetch(self, buffer, 1);
+    if (!words)
         return false;
     /* Type 2 is a filler of one word. */
     uint32_t header = words[0] >> 30 == 2 ? PM4_FILLER : words[0];
@@ -78,7 +80,7 @@ static bool next_packet(parser *self, const agate_command_buffer *buffer, packet
     if (dwords < row->least_dwords)
         return device_fail(self->device, AGATE_GUEST_FAULT, "it has %u words and needs %u",
                            dwords + 1, row->least_dwords + 1);
-    if (!fetch(self, buffer, dwords + 1, &words))
+    if (!(words = fetch(self, buffer, dwords + 1)))
         return false;
     *p = (packet){buffer->address, header, dwords, words + 1};
     return true;

@@ -176,7 +176,7 @@ void journal_begin_turn(parser *self, uint64_t submit) {
     queue_state_take(self, &open->found);
 }
 
-static void add_step(agate_device *device, struct step step) {
+static inline void add_step(agate_device *device, struct step step) {
     struct step *slot = ARRAY_PUSH(device, device->journal->open->steps);
     if (slot)
         *slot = step;

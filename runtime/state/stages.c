@@ -5,7 +5,9 @@
 enum {
     VS_STAGE_DOMAIN = 1,
     VS_STAGE_COPY = 2,
-    SCRATCH_UNIT_BYTES = 1024
+    SCRATCH_UNIT_BYTES = 1024,
+    COMPUTE_USER_WORDS = 16,
+    GRAPHICS_USER_WORDS = 32,
 };
 
 /* Where a hardware stage keeps things. A merged stage starts at the address of its first half and
@@ -14,7 +16,6 @@ typedef struct stage_registers {
     uint16_t program;
     uint16_t resources;
     uint16_t user_data;
-    uint16_t user_words;
     uint16_t ring_address;
     uint16_t scratch;
     uint16_t wave32_register;
@@ -25,38 +26,26 @@ static const stage_registers *registers_of(agate_stage stage) {
     static const stage_registers compute = {REG_COMPUTE_PGM_LO,
                                             REG_COMPUTE_PGM_RSRC1,
                                             REG_COMPUTE_USER_DATA_0,
-                                            16,
                                             0,
                                             REG_COMPUTE_TMPRING_SIZE,
                                             REG_COMPUTE_DISPATCH_INITIATOR,
                                             COMPUTE_DISPATCH_INITIATOR__CS_W32_EN};
     static const stage_registers pixel = {
-        REG_SPI_SHADER_PGM_LO_PS, REG_SPI_SHADER_PGM_RSRC1_PS, REG_SPI_SHADER_USER_DATA_PS_0, 32, 0,
+        REG_SPI_SHADER_PGM_LO_PS, REG_SPI_SHADER_PGM_RSRC1_PS, REG_SPI_SHADER_USER_DATA_PS_0, 0,
         REG_SPI_TMPRING_SIZE,     REG_SPI_PS_IN_CONTROL,       SPI_PS_IN_CONTROL__PS_W32_EN};
-    static const stage_registers vertex = {REG_SPI_SHADER_PGM_LO_VS,
-                                           REG_SPI_SHADER_PGM_RSRC1_VS,
-                                           REG_SPI_SHADER_USER_DATA_VS_0,
-                                           32,
-                                           0,
-                                           REG_SPI_TMPRING_SIZE,
-                                           REG_VGT_SHADER_STAGES_EN,
-                                           VGT_SHADER_STAGES_EN__VS_W32_EN};
-    static const stage_registers geometry = {REG_SPI_SHADER_PGM_LO_ES,
-                                             REG_SPI_SHADER_PGM_RSRC1_GS,
-                                             REG_SPI_SHADER_USER_DATA_GS_0,
-                                             32,
-                                             REG_SPI_SHADER_USER_DATA_ADDR_LO_GS,
-                                             REG_SPI_TMPRING_SIZE,
-                                             REG_VGT_SHADER_STAGES_EN,
-                                             VGT_SHADER_STAGES_EN__GS_W32_EN};
-    static const stage_registers hull = {REG_SPI_SHADER_PGM_LO_LS,
-                                         REG_SPI_SHADER_PGM_RSRC1_HS,
-                                         REG_SPI_SHADER_USER_DATA_HS_0,
-                                         32,
-                                         REG_SPI_SHADER_USER_DATA_ADDR_LO_HS,
-                                         REG_SPI_TMPRING_SIZE,
-                                         REG_VGT_SHADER_STAGES_EN,
-                                         VGT_SHADER_STAGES_EN__HS_W32_EN};
+    static const stage_registers vertex = {
+        REG_SPI_SHADER_PGM_LO_VS, REG_SPI_SHADER_PGM_RSRC1_VS, REG_SPI_SHADER_USER_DATA_VS_0,  0,
+        REG_SPI_TMPRING_SIZE,     REG_VGT_SHADER_STAGES_EN,    VGT_SHADER_STAGES_EN__VS_W32_EN};
+    static const stage_registers geometry = {
+        REG_SPI_SHADER_PGM_LO_ES,       REG_SPI_SHADER_PGM_RSRC1_GS,
+        REG_SPI_SHADER_USER_DATA_GS_0,  REG_SPI_SHADER_USER_DATA_ADDR_LO_GS,
+        REG_SPI_TMPRING_SIZE,           REG_VGT_SHADER_STAGES_EN,
+        VGT_SHADER_STAGES_EN__GS_W32_EN};
+    static const stage_registers hull = {
+        REG_SPI_SHADER_PGM_LO_LS,       REG_SPI_SHADER_PGM_RSRC1_HS,
+        REG_SPI_SHADER_USER_DATA_HS_0,  REG_SPI_SHADER_USER_DATA_ADDR_LO_HS,
+        REG_SPI_TMPRING_SIZE,           REG_VGT_SHADER_STAGES_EN,
+        VGT_SHADER_STAGES_EN__HS_W32_EN};
     switch (stage) {
     case AGATE_STAGE_CS: return &compute;
     case AGATE_STAGE_PS: return &pixel;
@@ -86,8 +75,13 @@ void stage_decode(const registers *regs, agate_stage stage, stage_setup *setup) 
 void stage_user_data(const registers *regs, agate_stage stage,
                      uint32_t user_data[AGATE_USER_DATA_WORDS]) {
     const stage_registers *where = registers_of(stage);
-    memset(user_data, 0, AGATE_USER_DATA_WORDS * sizeof *user_data);
-    memcpy(user_data, &regs->values[where->user_data], where->user_words * sizeof *user_data);
+    /* Copies of a constant size are a few moves. */
+    memcpy(user_data, &regs->values[where->user_data], GRAPHICS_USER_WORDS * sizeof *user_data);
+    memset(user_data + GRAPHICS_USER_WORDS, 0,
+           (AGATE_USER_DATA_WORDS - GRAPHICS_USER_WORDS) * sizeof *user_data);
+    if (stage == AGATE_STAGE_CS)
+        memset(user_data + COMPUTE_USER_WORDS, 0,
+               (GRAPHICS_USER_WORDS - COMPUTE_USER_WORDS) * sizeof *user_data);
     if (!where->ring_address)
         return;
     memcpy(user_data + AGATE_USER_DATA_RING_ADDRESS, &regs->values[where->ring_address],
@@ -113,15 +107,16 @@ agate_stage stage_last_before_pixels(const registers *regs) {
  * depth planes or at neither, so one that clips alone joins these. */
 uint32_t stage_clip_planes(const registers *regs, float planes[STAGE_MAX_CLIP_PLANES][4]) {
     enum {
-        USER_PLANES = 6,
+        USER_PLANES = 0x3F,
         DISTANCE_ENABLES = 0xFFFF
     };
     uint32_t control = REG(regs, PA_CL_CLIP_CNTL);
     if (field_get(control, PA_CL_CLIP_CNTL__CLIP_DISABLE))
         return 0;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < USER_PLANES; i++)
-        if ((control >> i & 1) && !(REG(regs, PA_CL_VS_OUT_CNTL) & DISTANCE_ENABLES))
+    uint32_t enabled = REG(regs, PA_CL_VS_OUT_CNTL) & DISTANCE_ENABLES ? 0 : control & USER_PLANES;
+    for (uint32_t i = 0; enabled >> i; i++)
+        if (enabled >> i & 1)
             memcpy(planes[count++], &regs->values[REG_PA_CL_UCP_0_X + 4 * i], sizeof *planes);
     bool near = !field_get(control, PA_CL_CLIP_CNTL__ZCLIP_NEAR_DISABLE);
     bool far = !field_get(control, PA_CL_CLIP_CNTL__ZCLIP_FAR_DISABLE);

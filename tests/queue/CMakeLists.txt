@@ -4,7 +4,7 @@ target_compile_definitions(test_guest PRIVATE SHADERS="${CMAKE_CURRENT_BINARY_DI
 target_include_directories(test_guest PUBLIC .)
 target_link_libraries(test_guest PUBLIC agate_objects PkgConfig::CMOCKA)
 
-foreach(name packets dispatches draws pixels cache)
+foreach(name packets dispatches draws pixels repeats cache)
     agate_test(test_${name} SOURCES test_${name}.c LIBRARIES test_guest)
     set_property(TEST test_${name} APPEND PROPERTY LABELS threads)
 endforeach()

@@ -1,6 +1,6 @@
 """What a draw that changes its user data and one texture costs, counted by callgrind.
 
-Agate's own code counts, with all that it calls outside the Vulkan driver.
+Agate's own code on the device's thread counts, with all that it calls outside the Vulkan driver.
 """
 import argparse
 import re
@@ -13,13 +13,13 @@ ALLOCATORS = re.compile(r"(m|c|re|aligned_)alloc|posix_memalign|mmap")
 ALLOCATIONS = "allocations"
 
 
-def profile(program: Path, draws: int, frames: int) -> Counter[str]:
+def profile(program: Path, scene: str, draws: int, frames: int) -> Counter[str]:
     """Instructions by function, and the calls to allocators."""
     costs: Counter[str] = Counter()
     with tempfile.NamedTemporaryFile("r") as output:
-        subprocess.run(["valgrind", "-q", "--tool=callgrind", "--toggle-collect=parser_run",
+        subprocess.run(["valgrind", "-q", "--tool=callgrind", "--toggle-collect=device_thread",
                         "--compress-strings=no", f"--callgrind-out-file={output.name}",
-                        program, str(draws), str(frames)], check=True)
+                        program, scene, str(draws), str(frames)], check=True)
         context: dict[str, str] = {}
         for line in output:
             key, equals, value = line.rstrip().partition("=")
@@ -43,10 +43,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("--draws", type=int, default=10000, help="in a frame")
+    parser.add_argument("--scene", choices=("small", "full"), default="small",
+                        help="full adds indices, depth, a sampler, a table and large resources")
     options = parser.parse_args()
-    # The first frames compile, and grow the pools.
-    warm, longer = (profile(options.build / "tests/bin/many_draws", options.draws, frames)
-                    for frames in (2, 3))
+    # The first three frames compile, and grow the pools.
+    program = options.build / "tests/bin/many_draws"
+    warm, longer = (profile(program, options.scene, options.draws, frames) for frames in (3, 4))
     frame = longer - warm
     allocations = frame.pop(ALLOCATIONS, 0)
     for function, cost in frame.most_common(20):

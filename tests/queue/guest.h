@@ -31,6 +31,7 @@ enum shader {
     SHADER_EIGHT_TARGETS,
     SHADER_TEXEL,
     SHADER_HALF_INTERPOLATION,
+    SHADER_SAMPLE,
 };
 
 typedef struct guest {

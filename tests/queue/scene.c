@@ -46,10 +46,16 @@ void bind_pixel_shader(guest *g, enum shader shader, uint32_t user_words, uint32
         1 | (shader == SHADER_VOTE ? 0 : WAVE32));
 }
 
-void make_texture(guest *g, uint32_t colour, uint32_t descriptor[8]) {
-    uint64_t texel = upload_words(g, &colour, 1);
-    memcpy(descriptor, (uint32_t[8]){LOW(texel >> 8), 56 << 20, 1u << 31, 0x90000FAC},
+void describe_texture(uint64_t address, uint32_t side, uint32_t descriptor[8]) {
+    uint32_t last = side - 1;
+    memcpy(descriptor,
+           (uint32_t[8]){LOW(address >> 8), 56 << 20 | last << 30,
+                         1u << 31 | last << 14 | last >> 2, 0x90000FAC},
            8 * sizeof *descriptor);
+}
+
+void make_texture(guest *g, uint32_t colour, uint32_t descriptor[8]) {
+    describe_texture(upload_words(g, &colour, 1), 1, descriptor);
 }
 
 uint64_t bind_scene(guest *g) {

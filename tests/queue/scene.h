@@ -44,6 +44,9 @@ void bind_pixel_shader(guest *g, enum shader shader, uint32_t user_words, uint32
 /* Makes a linear RGBA8 image of one texel, and its descriptor. */
 void make_texture(guest *g, uint32_t colour, uint32_t descriptor[8]);
 
+/* A square, linear image of 8-bit RGBA. */
+void describe_texture(uint64_t address, uint32_t side, uint32_t descriptor[8]);
+
 void bind_vertices(guest *g, const vertex *vertices, size_t count);
 void bind_vertices_in(guest *g, uint32_t user_data, const vertex *vertices, size_t count);
 void draw(guest *g, uint32_t type, uint32_t count);

@@ -218,4 +218,14 @@ in_order:
     exp mrt0 v4, v5, v6, v6 done vm
     s_endpgm_ordered_ps_done
 
+// Samples the middle of the image whose descriptor is at s[0:1], by the sampler that follows it.
 .org 0xf00
+    s_load_dwordx8 s[8:15], s[0:1], 0
+    s_load_dwordx4 s[16:19], s[0:1], 32
+    v_mov_b32 v0, 0.5
+    v_mov_b32 v1, 0.5
+    s_waitcnt lgkmcnt(0)
+    image_sample v[4:7], v[0:1], s[8:15], s[16:19] dmask:0xf dim:SQ_RSRC_IMG_2D
+    export_texel
+
+.org 0x1000
