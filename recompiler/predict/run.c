@@ -213,7 +213,7 @@ bool agate_shader_predict(const agate_shader *shader, const agate_guest *guest,
     r.results[0] = 0;
     if (!module_fits(&r))
         return false;
-    for (uint32_t i = 0; i < r.program->item_count; i++) {
+    for (uint32_t i = 0; visitor && i < r.program->item_count; i++) {
         const prediction_item *item = &r.program->items[i];
         if (item->entries) {
             visit_table(&r, item);

@@ -1,7 +1,7 @@
 /* A driver's own thread that crashes is held in the handler, and the device fails on its own thread
- * as if it were lost. A thread of ours cannot be held, since others wait for it. It writes the
- * report from the handler, which may not work after a crash but loses nothing by trying, and then
- * the process dies as it would have. */
+ * as if it were lost. So is a worker that builds pipelines. Any other thread of ours cannot be
+ * held, since others wait for it. It writes the report from the handler, which may not work after a
+ * crash but loses nothing by trying, and then the process dies as it would have. */
 #include "runtime/core/crash.h"
 
 #include <signal.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "runtime/core/array.h"
-#include "runtime/core/work.h"
+#include "runtime/core/report.h"
 #include "runtime/record/journal.h"
 
 enum {
@@ -21,6 +21,7 @@ enum {
 static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
 static struct sigaction earlier[NSIG];
 static agate_device *_Atomic watched;
+static _Thread_local const struct work *built_ahead;
 
 static void report_crash(agate_device *device, int number, const char *who) {
     char cause[100];
@@ -46,6 +47,32 @@ static bool is_noticed(agate_device *device, int number) {
     return device_failed(device);
 }
 
+void crash_note_build(const struct work *work) {
+    built_ahead = work;
+}
+
+/* Returns whether the device's owner has had the report. It may never, if the thread that crashed
+ * holds a lock of the driver's. */
+static bool report_build(agate_device *device, int number) {
+    char cause[100];
+    snprintf(cause, sizeof cause, "the driver crashed with SIG%s while it built a pipeline ahead",
+             sigabbrev_np(number));
+    const struct work *work = built_ahead->packet ? built_ahead : NULL;
+    report_incident(device, &(struct incident){.status = AGATE_HANG,
+                                               .kind = "crash",
+                                               .cause = cause,
+                                               .work = work,
+                                               .first_unfinished = work});
+    atomic_store(&device->crash_signal, number);
+    for (int i = 0; i < NOTICE_MILLISECONDS * REPORT_SECONDS; i++) {
+        if (atomic_load(&device->published))
+            return true;
+        usleep(1000);
+    }
+    device_log(device, AGATE_LOG_ERROR, "%s", device->failure.message);
+    return false;
+}
+
 static void report_from_handler(agate_device *device, int number) {
     alarm(REPORT_SECONDS);
     agate_error error;
@@ -64,7 +91,8 @@ static void on_crash(int number, siginfo_t *signal, void *context) {
     if (device && (!sent || signal->si_pid == getpid())) {
         if (device_lock_is_ours() && atomic_exchange(&watched, NULL))
             report_from_handler(device, number);
-        else if (gettid() != getpid() && is_noticed(device, number))
+        else if (built_ahead ? report_build(device, number)
+                             : gettid() != getpid() && is_noticed(device, number))
             for (;;)
                 pause();
     }

@@ -66,6 +66,9 @@ void device_log(agate_device *device, agate_log_level level, const char *format,
 bool device_fail(agate_device *device, agate_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* While this thread speculates, on work that may never run, its calls of device_fail do nothing. */
+void device_speculate(bool speculating);
+
 /* Work goes on, but the device's status becomes AGATE_WRONG_RESULT. `label` may be NULL. */
 void device_note_validation_error(agate_device *device, const char *id, const char *label,
                                   const char *message);

@@ -188,7 +188,15 @@ void report_incident(agate_device *device, const struct incident *incident) {
     pthread_mutex_unlock(&device->failure_lock);
 }
 
+static _Thread_local bool speculates;
+
+void device_speculate(bool speculating) {
+    speculates = speculating;
+}
+
 bool device_fail(agate_device *device, agate_status status, const char *format, ...) {
+    if (speculates)
+        return false;
     char cause[sizeof device->failure.message / 2];
     va_list arguments;
     va_start(arguments, format);

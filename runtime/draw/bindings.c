@@ -145,9 +145,7 @@ bool bindings_prepare_stage(draw_context *context, const registers *regs, progra
     block->code_address = setup->code_address;
     block->spilled_lds = 0;
     stage->shader_index = work->shader_count++;
-    work->shaders[stage->shader_index] = (struct work_shader){
-        stage->program->info->hash, setup->code_address, stage->program->code_bytes,
-        (uint8_t)setup->state.stage, (uint8_t)setup->state.wave_size};
+    work->shaders[stage->shader_index] = programs_work_shader(stage->program, setup);
     return true;
 }
 

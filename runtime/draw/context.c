@@ -33,7 +33,6 @@ void context_destroy(draw_context *context) {
     if (!context)
         return;
     agate_device *device = context->device;
-    pipelines_stop(context);
     recorder_drain(device);
     /* A hung GPU may be using any of it. */
     if (device->abandoned)

@@ -20,6 +20,9 @@ typedef struct draw_context {
     struct bindings *bindings;
     struct graphics *graphics;
     struct pipeline *geometry;
+    /* Looks ahead in the queue that is running, before a pipeline is built that no run has seen. */
+    void (*scout)(void *argument);
+    void *scout_argument;
 } draw_context;
 
 /* On failure `*context` may be half made, and must still be destroyed. */

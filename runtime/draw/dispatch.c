@@ -80,12 +80,6 @@ bool dispatch_groups(draw_context *context, bound_stage *stage, const struct wor
     return true;
 }
 
-struct grid {
-    uint32_t first[3];
-    uint32_t end[3];
-    uint32_t thread_limit[3];
-};
-
 static void decode_grid(const registers *regs, const uint32_t counts[3], agate_shader_state *state,
                         struct grid *grid) {
     bool from_zero = REG_FIELD(regs, COMPUTE_DISPATCH_INITIATOR, FORCE_START_AT_000);
@@ -109,21 +103,26 @@ static void decode_grid(const registers *regs, const uint32_t counts[3], agate_s
     }
 }
 
+bool dispatch_decode(agate_device *device, const registers *regs, const uint32_t counts[3],
+                     stage_setup *setup, struct grid *grid) {
+    stage_decode(regs, AGATE_STAGE_CS, setup);
+    decode_grid(regs, counts, &setup->state, grid);
+    const uint32_t *size = setup->state.group_size;
+    return grid_is_empty(grid) || (uint64_t)size[0] * size[1] * size[2] <= MAX_GROUP_THREADS ||
+           device_fail(device, AGATE_GUEST_FAULT,
+                       "a group of %u x %u x %u threads is over the hardware's limit of %d",
+                       size[0], size[1], size[2], MAX_GROUP_THREADS);
+}
+
 bool dispatch_run(draw_context *context, registers *regs, struct work *work,
                   const uint32_t counts[3]) {
     agate_device *device = context->device;
     stage_setup setup;
     struct grid grid;
-    stage_decode(regs, AGATE_STAGE_CS, &setup);
-    decode_grid(regs, counts, &setup.state, &grid);
-    for (size_t i = 0; i < 3; i++)
-        if (grid.end[i] <= grid.first[i])
-            return true;
-    const uint32_t *size = setup.state.group_size;
-    if ((uint64_t)size[0] * size[1] * size[2] > MAX_GROUP_THREADS)
-        return device_fail(device, AGATE_GUEST_FAULT,
-                           "a group of %u x %u x %u threads is over the hardware's limit of %d",
-                           size[0], size[1], size[2], MAX_GROUP_THREADS);
+    if (!dispatch_decode(device, regs, counts, &setup, &grid))
+        return false;
+    if (grid_is_empty(&grid))
+        return true;
 
     program_site *site = programs_site(context, &setup);
     bound_stage stage;

@@ -4,7 +4,21 @@
 
 #include "runtime/draw/bindings.h"
 
+/* The groups from `first` up to `end`. */
+struct grid {
+    uint32_t first[3];
+    uint32_t end[3];
+    uint32_t thread_limit[3];
+};
+
+static inline bool grid_is_empty(const struct grid *grid) {
+    return grid->end[0] <= grid->first[0] || grid->end[1] <= grid->first[1] ||
+           grid->end[2] <= grid->first[2];
+}
+
 /* `counts` are the packet's three dimensions; COMPUTE_DISPATCH_INITIATOR says what they count. */
+bool dispatch_decode(agate_device *device, const registers *regs, const uint32_t counts[3],
+                     stage_setup *setup, struct grid *grid);
 bool dispatch_run(draw_context *context, registers *regs, struct work *work,
                   const uint32_t counts[3]);
 

@@ -95,19 +95,27 @@ static bool draw_primitives(draw_context *context, registers *regs, const draw_c
     return geometry_draw(context, regs, call);
 }
 
+static VkImageAspectFlags copied_aspects(const registers *regs) {
+    return (REG_FIELD(regs, DB_RENDER_CONTROL, DEPTH_COPY) ? VK_IMAGE_ASPECT_DEPTH_BIT : 0) |
+           (REG_FIELD(regs, DB_RENDER_CONTROL, STENCIL_COPY) ? VK_IMAGE_ASPECT_STENCIL_BIT : 0);
+}
+
+bool draw_runs_shaders(const registers *regs) {
+    uint32_t mode = REG_FIELD(regs, CB_COLOR_CONTROL, MODE);
+    return !copied_aspects(regs) && (mode == CB_MODE_DISABLE || mode == CB_MODE_NORMAL);
+}
+
 bool draw_run(draw_context *context, registers *regs, const draw_call *call) {
     if (!call->count || !call->instances ||
         REG_FIELD(regs, VGT_PRIMITIVE_TYPE, PRIM_TYPE) == PRIM_NONE)
         return true;
     context->stats.draws++;
-    VkImageAspectFlags copied =
-        (REG_FIELD(regs, DB_RENDER_CONTROL, DEPTH_COPY) ? VK_IMAGE_ASPECT_DEPTH_BIT : 0) |
-        (REG_FIELD(regs, DB_RENDER_CONTROL, STENCIL_COPY) ? VK_IMAGE_ASPECT_STENCIL_BIT : 0);
+    if (draw_runs_shaders(regs))
+        return passes_draw(context, regs, call, draw_primitives);
+    VkImageAspectFlags copied = copied_aspects(regs);
     if (copied)
         return copy_depth(context->device, regs, copied);
     switch (REG_FIELD(regs, CB_COLOR_CONTROL, MODE)) {
-    case CB_MODE_DISABLE:
-    case CB_MODE_NORMAL: return passes_draw(context, regs, call, draw_primitives);
     case CB_MODE_RESOLVE: return resolve(context->device, regs);
     case CB_MODE_ELIMINATE_FAST_CLEAR:
     case CB_MODE_DECOMPRESS:

@@ -15,6 +15,9 @@ typedef struct draw_call {
     uint64_t indices;
 } draw_call;
 
+/* False in the modes that make a draw a resolve, a copy or a decompression. */
+bool draw_runs_shaders(const registers *regs);
+
 bool draw_run(draw_context *context, registers *regs, const draw_call *call);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "runtime/core/array.h"
 #include "runtime/draw/results.h"
 
 enum {
@@ -30,55 +29,6 @@ void graphics_forget_programs(draw_context *context) {
 }
 
 /* ---- Preparing ---- */
-
-static bool add_view(agate_device *device, attachments *views, const struct target_view *view) {
-    if (!view->view)
-        return true;
-    if (views->samples && views->samples != view->samples)
-        return device_fail(device, AGATE_GUEST_FAULT,
-                           "targets with %u and with %u samples cannot be used together",
-                           views->guest_samples, view->guest_samples);
-    views->samples = view->samples;
-    views->guest_samples = view->guest_samples;
-    views->extent.width = (uint32_t)min_u64(views->extent.width, view->width);
-    views->extent.height = (uint32_t)min_u64(views->extent.height, view->height);
-    views->layers = (uint32_t)min_u64(views->layers, view->layers);
-    return true;
-}
-
-static bool measure_views(agate_device *device, const registers *regs, attachments *views) {
-    const VkPhysicalDeviceLimits *limits = &device->vk.properties.limits;
-    views->extent = (VkExtent2D){limits->maxFramebufferWidth, limits->maxFramebufferHeight};
-    views->layers = limits->maxFramebufferLayers;
-    views->samples = 0;
-    views->colour_count = 0;
-    for (uint32_t i = 0; i < AGATE_MAX_TARGETS; i++) {
-        if (!add_view(device, views, &views->colour[i]))
-            return false;
-        if (views->colour[i].view)
-            views->colour_count = i + 1;
-    }
-    if (!add_view(device, views, &views->depth))
-        return false;
-    if (views->samples)
-        return true;
-    /* Without targets, the scissors say how large the frame is. */
-    VkRect2D area;
-    uint32_t last = REG_FIELD(regs, PA_CL_VS_OUT_CNTL, USE_VTX_VIEWPORT_INDX) ? MAX_VIEWPORTS : 1;
-    VkExtent2D extent = {1, 1};
-    for (uint32_t i = 0; i < last; i++) {
-        if (!state_scissor(device, regs, i, views->extent, &area))
-            return false;
-        extent.width = (uint32_t)max_u64(extent.width, (uint32_t)area.offset.x + area.extent.width);
-        extent.height =
-            (uint32_t)max_u64(extent.height, (uint32_t)area.offset.y + area.extent.height);
-    }
-    views->extent = extent;
-    views->layers = 1;
-    views->guest_samples = 1u << min_u64(REG_FIELD(regs, PA_SC_AA_CONFIG, MSAA_NUM_SAMPLES), 4);
-    views->samples = images_host_samples(device, views->guest_samples);
-    return true;
-}
 
 static bool update_view(struct target_view *kept, const struct target_view *view) {
     bool changed = kept->view != view->view || memcmp(kept->swizzle, view->swizzle, 4) != 0 ||
@@ -128,17 +78,9 @@ static bool bind_targets(draw_context *context, registers *regs) {
         return true;
     g->views_changed = true;
     regs->dirty |= GROUPS_ON_VIEWS;
-    if (!measure_views(device, regs, &g->views))
+    if (!state_measure_views(device, regs, &g->views))
         return false;
-    pipeline_state *key = &g->pipeline;
-    for (size_t i = 0; i < AGATE_MAX_TARGETS; i++)
-        key->colour_formats[i] = g->views.colour[i].format;
-    key->colour_count = g->views.colour_count;
-    key->depth_format =
-        view.aspects & VK_IMAGE_ASPECT_DEPTH_BIT ? view.format : VK_FORMAT_UNDEFINED;
-    key->stencil_format =
-        view.aspects & VK_IMAGE_ASPECT_STENCIL_BIT ? view.format : VK_FORMAT_UNDEFINED;
-    key->samples = g->views.samples;
+    state_pipeline_views(&g->views, &g->pipeline);
     return true;
 }
 
@@ -261,46 +203,21 @@ static void send_dynamic_state(const struct vulkan *vk, VkCommandBuffer commands
     g->unsent = 0;
 }
 
-static bool choose_bridge(draw_context *context, const program *vertex, program **bridge) {
-    const struct graphics *g = context->graphics;
-    const agate_linkage *linkage = graphics_linkage(context);
-    *bridge = NULL;
-    if (g->drawn != SHAPE_RECTANGLES && !linkage->corners)
-        return true;
-    if (!context->device->vk.features.core.geometryShader)
-        return device_fail(context->device, AGATE_GUEST_FAULT,
-                           "it needs a geometry stage, which the host device lacks");
-    agate_bridge_options options = {.linkage = *linkage,
-                                    .outputs = vertex->info->outputs,
-                                    .primitive_vertices = (uint8_t)min_u64(g->drawn, 3),
-                                    .rectangles = g->drawn == SHAPE_RECTANGLES,
-                                    .last_vertex_provokes =
-                                        g->pipeline.raster.last_vertex_provokes};
-    *bridge = programs_bridge(context, &options);
-    return *bridge;
-}
-
 /* Sets `*changed` if another pipeline must be bound. */
-static bool choose_pipeline(draw_context *context, program *vertex, bool *changed) {
+static bool choose_pipeline(draw_context *context, const program *vertex, bool *changed) {
     struct graphics *g = context->graphics;
-    program *pixel = g->pixel.program;
+    const program *pixel = g->pixel.program;
     if (!g->pipeline_stale && g->stages[PIPELINE_VERTEX] == vertex &&
         g->stages[PIPELINE_PIXEL] == pixel)
         return true;
     g->stages[PIPELINE_VERTEX] = vertex;
     g->stages[PIPELINE_PIXEL] = pixel;
-    if (!choose_bridge(context, vertex, &g->stages[PIPELINE_BRIDGE]))
+    g->stages[PIPELINE_BRIDGE] = NULL;
+    agate_bridge_options bridge;
+    if (state_bridge(&g->pipeline, g->drawn, vertex->info, graphics_linkage(context), &bridge) &&
+        !(g->stages[PIPELINE_BRIDGE] = programs_bridge(context, &bridge)))
         return false;
-    pipeline_state state = g->pipeline;
-    state.topology_class = g->drawn == SHAPE_POINTS  ? VK_PRIMITIVE_TOPOLOGY_POINT_LIST
-                           : g->drawn == SHAPE_LINES ? VK_PRIMITIVE_TOPOLOGY_LINE_LIST
-                                                     : VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST;
-    /* Vulkan would write undefined values to a target that the shader does not export. */
-    uint32_t written = pixel ? pixel->info->written_targets : 0;
-    for (uint32_t i = 0; i < state.colour_count; i++)
-        if (!(written >> i & 1))
-            state.blend.targets[i] = (VkPipelineColorBlendAttachmentState){0};
-    state.raster.alpha_to_coverage &= written & 1;
+    pipeline_state state = state_pipeline(&g->pipeline, g->drawn, pixel ? pixel->info : NULL);
     VkPipeline pipeline = pipelines_graphics(context, &state, g->stages);
     *changed |= pipeline != g->bound;
     g->bound = pipeline;

@@ -34,7 +34,7 @@ struct graphics {
     uint32_t unsent; /* Groups of dynamic state. */
     bool pipeline_stale;
     bool views_changed;
-    program *stages[PIPELINE_STAGES];
+    const program *stages[PIPELINE_STAGES];
     VkPipeline bound;
     VkPrimitiveTopology topology;
     bool restart;

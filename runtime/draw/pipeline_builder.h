@@ -11,18 +11,6 @@ enum {
     PIPELINE_STAGES
 };
 
-/* All of a graphics pipeline but its shaders. It has no padding. */
-typedef struct pipeline_state {
-    VkFormat colour_formats[AGATE_MAX_TARGETS];
-    uint32_t colour_count;
-    VkFormat depth_format;
-    VkFormat stencil_format;
-    VkSampleCountFlagBits samples;
-    VkPrimitiveTopology topology_class;
-    blend_state blend;
-    raster_state raster;
-} pipeline_state;
-
 typedef struct pipeline_builder {
     agate_device *device;
     VkPipelineLayout layout;

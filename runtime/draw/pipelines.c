@@ -1,14 +1,18 @@
 #include "runtime/draw/pipelines.h"
 
+#include <sched.h>
 #include <stdlib.h>
+#include <time.h>
 #include <xxhash.h>
 
 #include "runtime/core/array.h"
+#include "runtime/core/crash.h"
 #include "runtime/draw/bindings.h"
 
 enum {
-    WORKERS = 2,
-    RECORDS_AHEAD = 48
+    MOST_WORKERS = 8,
+    RECORDS_AHEAD = 48,
+    CRASH_POLL_NANOSECONDS = 100 * 1000 * 1000,
 };
 
 /* All that a pipeline is made from, as the disk cache keeps it. */
@@ -22,9 +26,19 @@ enum {
     RECIPE_BYTES = offsetof(struct recipe, state) + sizeof(pipeline_state)
 };
 
+/* What a worker needs: a record of the disk cache, or else a recipe and its shaders. */
+struct order {
+    const store_record *stored;
+    struct recipe recipe;
+    agate_shader *shaders[PIPELINE_STAGES];
+    struct work origin;
+};
+
 struct entry {
     VkPipeline pipeline;
+    struct order *order;               /* While it waits for a worker. */
     bool building;                     /* On a worker. */
+    bool idle;                         /* It was unused at the last collection. */
     uint64_t modules[PIPELINE_STAGES]; /* Zero until the run has asked for it. */
 };
 
@@ -32,14 +46,15 @@ struct pipelines {
     pipeline_builder builder;
     struct store *store;
     bool driver_data_stale;
-    pthread_t workers[WORKERS];
+    pthread_t workers[MOST_WORKERS];
     size_t worker_count;
 
     pthread_mutex_t lock; /* Guards what follows. */
     pthread_cond_t changed;
     struct map entries;
-    ARRAY(const store_record *) coming;
+    ARRAY(uint64_t) coming; /* Keys of entries. */
     size_t next_coming;
+    size_t busy_workers;
     uint64_t built_ahead;
     bool stopping;
 };
@@ -65,15 +80,25 @@ bool pipelines_create(draw_context *context) {
     return true;
 }
 
+/* A worker that has crashed in the driver signals nothing, so this also returns now and then. */
+static void wait_for_change(struct pipelines *self) {
+    uint64_t wake = clock_nanoseconds() + CRASH_POLL_NANOSECONDS;
+    struct timespec time = {(time_t)(wake / 1000000000), (long)(wake % 1000000000)};
+    pthread_cond_clockwait(&self->changed, &self->lock, CLOCK_MONOTONIC, &time);
+}
+
 void pipelines_stop(draw_context *context) {
+    agate_device *device = context->device;
     struct pipelines *self = context->pipelines;
     if (!self)
         return;
     pthread_mutex_lock(&self->lock);
     self->stopping = true;
     pthread_cond_broadcast(&self->changed);
+    for (crash_check(device); self->busy_workers && !device->abandoned; crash_check(device))
+        wait_for_change(self);
     pthread_mutex_unlock(&self->lock);
-    while (self->worker_count)
+    while (self->worker_count && !device->abandoned)
         pthread_join(self->workers[--self->worker_count], NULL);
 }
 
@@ -89,8 +114,15 @@ static void save_driver_data(const struct pipelines *self) {
     free(data);
 }
 
+static void free_order(struct order *order) {
+    for (size_t i = 0; order && i < PIPELINE_STAGES; i++)
+        agate_shader_free(order->shaders[i]);
+    free(order);
+}
+
 static void destroy_entry(agate_device *device, void *value) {
     struct entry *entry = value;
+    free_order(entry->order);
     device->vk.DestroyPipeline(device->vk.device, entry->pipeline, NULL);
     free(entry);
 }
@@ -102,14 +134,15 @@ struct collection {
 
 static void *keep_if_whole(void *value, void *argument) {
     const struct collection *collection = argument;
-    const struct entry *entry = value;
-    for (size_t i = 0; i < PIPELINE_STAGES; i++) {
-        if (entry->modules[i] && !map_find(collection->modules, entry->modules[i])) {
-            recorder_release(collection->device, destroy_entry, value);
-            return NULL;
-        }
-    }
-    return value;
+    struct entry *entry = value;
+    bool unused = !entry->modules[0] && !entry->order && !entry->building;
+    bool gone = unused && entry->idle;
+    entry->idle = unused;
+    for (size_t i = 0; i < PIPELINE_STAGES; i++)
+        gone |= entry->modules[i] && !map_find(collection->modules, entry->modules[i]);
+    if (gone)
+        recorder_release(collection->device, destroy_entry, entry);
+    return gone ? NULL : entry;
 }
 
 void pipelines_collect(draw_context *context, const struct map *modules) {
@@ -147,44 +180,69 @@ static struct entry *add_entry(struct pipelines *self, uint64_t key) {
     return NULL;
 }
 
-static VkPipeline build_from_disk(const struct pipelines *self, const store_record *stored) {
-    struct recipe *recipe = store_read(self->store, stored);
-    agate_shader *shaders[PIPELINE_STAGES] = {0};
-    const agate_shader_info *modules[PIPELINE_STAGES] = {0};
-    bool whole = recipe;
-    for (size_t i = 0; whole && i < PIPELINE_STAGES; i++) {
-        if (!recipe->modules[i])
-            continue;
-        shaders[i] = programs_load(self->store, store_by_name(self->store, recipe->modules[i]));
-        whole = shaders[i];
-        modules[i] = whole ? agate_shader_get_info(shaders[i]) : NULL;
-    }
-    VkPipeline pipeline =
-        whole ? pipeline_build(&self->builder, &recipe->state, modules) : VK_NULL_HANDLE;
+static struct recipe make_recipe(const pipeline_state *state,
+                                 const program *const stages[PIPELINE_STAGES]) {
+    static const pipeline_state none;
+    struct recipe recipe = {.state = state ? *state : none};
     for (size_t i = 0; i < PIPELINE_STAGES; i++)
-        agate_shader_free(shaders[i]);
+        recipe.modules[i] = stages[i] ? stages[i]->spirv_hash : 0;
+    return recipe;
+}
+
+/* ---- Building ahead ---- */
+
+static bool read_order(const struct store *store, struct order *order) {
+    void *recipe = store_read(store, order->stored);
+    bool whole = recipe && order->stored->size == RECIPE_BYTES;
+    if (whole)
+        memcpy(&order->recipe, recipe, RECIPE_BYTES);
     free(recipe);
+    for (size_t i = 0; whole && i < PIPELINE_STAGES; i++) {
+        if (!order->recipe.modules[i])
+            continue;
+        order->shaders[i] = programs_load(store, store_by_name(store, order->recipe.modules[i]));
+        whole = order->shaders[i];
+    }
+    return whole;
+}
+
+static VkPipeline build_order(const struct pipelines *self, struct order *order) {
+    if (order->stored && !read_order(self->store, order))
+        return VK_NULL_HANDLE;
+    const agate_shader_info *modules[PIPELINE_STAGES];
+    for (size_t i = 0; i < PIPELINE_STAGES; i++)
+        modules[i] = order->shaders[i] ? agate_shader_get_info(order->shaders[i]) : NULL;
+    crash_note_build(&order->origin);
+    VkPipeline pipeline = pipeline_build(&self->builder, &order->recipe.state, modules);
+    crash_note_build(NULL);
     return pipeline;
 }
 
+/* A pipeline that fails here is built again if the run needs it, and reported then. */
 static void *work(void *argument) {
     struct pipelines *self = argument;
+    device_speculate(true);
     pthread_mutex_lock(&self->lock);
     while (!self->stopping) {
         if (self->next_coming == self->coming.count) {
+            self->next_coming = self->coming.count = 0;
             pthread_cond_wait(&self->changed, &self->lock);
             continue;
         }
-        const store_record *stored = self->coming.items[self->next_coming++];
-        struct entry *entry =
-            map_find(&self->entries, stored->name) ? NULL : add_entry(self, stored->name);
-        if (!entry)
+        struct entry *entry = map_find(&self->entries, self->coming.items[self->next_coming++]);
+        struct order *order = entry ? entry->order : NULL;
+        if (!order || device_failed(self->builder.device))
             continue;
+        entry->order = NULL;
         entry->building = true;
+        self->busy_workers++;
         pthread_mutex_unlock(&self->lock);
-        VkPipeline pipeline = build_from_disk(self, stored);
+        VkPipeline pipeline = build_order(self, order);
+        free_order(order);
         pthread_mutex_lock(&self->lock);
-        *entry = (struct entry){.pipeline = pipeline};
+        entry->pipeline = pipeline;
+        entry->building = false;
+        self->busy_workers--;
         self->built_ahead += pipeline != VK_NULL_HANDLE;
         pthread_cond_broadcast(&self->changed);
     }
@@ -192,23 +250,79 @@ static void *work(void *argument) {
     return NULL;
 }
 
-void pipelines_look_ahead(draw_context *context, store_record *reached) {
-    struct pipelines *self = context->pipelines;
-    pthread_mutex_lock(&self->lock);
-    for (size_t i = 0; i < RECORDS_AHEAD && (reached = store_next(self->store, reached)); i++) {
-        const store_record **place = reached->kind == RECORD_PIPELINE && !reached->taken
-                                         ? ARRAY_PUSH(context->device, self->coming)
-                                         : NULL;
-        if (place) {
-            *place = reached;
-            reached->taken = true;
-        }
-    }
-    pthread_cond_broadcast(&self->changed);
-    pthread_mutex_unlock(&self->lock);
-    while (self->worker_count < WORKERS &&
+/* One core is left to the device's thread, which also builds pipelines. */
+static void start_workers(struct pipelines *self) {
+    cpu_set_t cores;
+    size_t others = sched_getaffinity(0, sizeof cores, &cores) ? 0 : (size_t)CPU_COUNT(&cores) - 1;
+    size_t wanted = min_u64(max_u64(others, 1), MOST_WORKERS);
+    while (self->worker_count < wanted &&
            pthread_create(&self->workers[self->worker_count], NULL, work, self) == 0)
         pthread_setname_np(self->workers[self->worker_count++], "agate pipelines");
+}
+
+/* An empty order for a pipeline that is not known yet, or NULL. Only the device's thread adds
+ * entries, so it stays unknown until the order is placed. */
+static struct order *new_order(struct pipelines *self, uint64_t key) {
+    bool known = map_find(&self->entries, key);
+    return known ? NULL : device_calloc(self->builder.device, 1, sizeof(struct order));
+}
+
+static void place_order(struct pipelines *self, uint64_t key, struct order *order) {
+    pthread_mutex_lock(&self->lock);
+    struct entry *entry =
+        ARRAY_RESERVE(self->builder.device, self->coming) ? add_entry(self, key) : NULL;
+    if (entry) {
+        entry->order = order;
+        self->coming.items[self->coming.count++] = key;
+        pthread_cond_broadcast(&self->changed);
+    } else {
+        free_order(order);
+    }
+    pthread_mutex_unlock(&self->lock);
+    if (!self->worker_count)
+        start_workers(self);
+}
+
+void pipelines_look_ahead(draw_context *context, store_record *reached) {
+    struct pipelines *self = context->pipelines;
+    for (size_t i = 0; i < RECORDS_AHEAD && (reached = store_next(self->store, reached)); i++) {
+        if (reached->kind != RECORD_PIPELINE || reached->taken)
+            continue;
+        reached->taken = true;
+        struct order *order = new_order(self, reached->name);
+        if (order) {
+            order->stored = reached;
+            place_order(self, reached->name, order);
+        }
+    }
+}
+
+static agate_shader *copy_shader(const agate_shader *shader) {
+    agate_shader *copy = NULL;
+    size_t size = agate_shader_save(shader, NULL, 0);
+    void *bytes = malloc(size);
+    if (bytes)
+        agate_shader_load(bytes, agate_shader_save(shader, bytes, size), &copy);
+    free(bytes);
+    return copy;
+}
+
+void pipelines_order(draw_context *context, const pipeline_state *state,
+                     const program *const stages[PIPELINE_STAGES], const struct work *origin) {
+    struct recipe recipe = make_recipe(state, stages);
+    uint64_t key = XXH3_64bits(&recipe, RECIPE_BYTES);
+    struct order *order = new_order(context->pipelines, key);
+    if (!order)
+        return;
+    order->recipe = recipe;
+    order->origin = *origin;
+    for (size_t i = 0; i < PIPELINE_STAGES; i++) {
+        if (stages[i] && !(order->shaders[i] = copy_shader(stages[i]->shader))) {
+            free_order(order);
+            return;
+        }
+    }
+    place_order(context->pipelines, key, order);
 }
 
 uint64_t pipelines_built_ahead(draw_context *context) {
@@ -219,53 +333,68 @@ uint64_t pipelines_built_ahead(draw_context *context) {
     return count;
 }
 
-static VkPipeline build_now(draw_context *context, uint64_t key, const struct recipe *recipe,
-                            program *const stages[PIPELINE_STAGES]) {
+/* ---- What the run needs now ---- */
+
+/* NULL on failure. No worker has the entry, or will take it. */
+static struct entry *take_entry(struct pipelines *self, uint64_t key) {
+    agate_device *device = self->builder.device;
+    pthread_mutex_lock(&self->lock);
+    struct entry *entry = map_find(&self->entries, key);
+    if (!entry)
+        entry = add_entry(self, key);
+    while (entry && entry->building && !device_failed(device))
+        wait_for_change(self);
+    if (entry && entry->building) {
+        entry = NULL;
+    } else if (entry) {
+        free_order(entry->order);
+        entry->order = NULL;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return entry;
+}
+
+static void use_first(draw_context *context, struct entry *entry, uint64_t key,
+                      const struct recipe *recipe, const program *const stages[PIPELINE_STAGES]) {
     struct pipelines *self = context->pipelines;
-    const agate_shader_info *modules[PIPELINE_STAGES];
-    for (size_t i = 0; i < PIPELINE_STAGES; i++)
-        modules[i] = stages[i] ? stages[i]->info : NULL;
-    VkPipeline pipeline = pipeline_build(&self->builder, &recipe->state, modules);
-    context->stats.pipelines++;
+    memcpy(entry->modules, recipe->modules, sizeof recipe->modules);
     store_record *stored = store_by_name(self->store, key);
-    if (stored) {
+    if (stored)
         pipelines_look_ahead(context, stored);
-    } else if (pipeline) {
+    else if (!context->device->options.replacement_folder)
+        context->scout(context->scout_argument);
+    if (!entry->pipeline) {
+        const agate_shader_info *modules[PIPELINE_STAGES];
+        for (size_t i = 0; i < PIPELINE_STAGES; i++)
+            modules[i] = stages[i] ? stages[i]->info : NULL;
+        entry->pipeline = pipeline_build(&self->builder, &recipe->state, modules);
+        context->stats.pipelines++;
+    }
+    if (entry->pipeline && !stored) {
         store_add(self->store, RECORD_PIPELINE, key, key, recipe, RECIPE_BYTES);
         self->driver_data_stale = true;
     }
-    return pipeline;
 }
 
 VkPipeline pipelines_graphics(draw_context *context, const pipeline_state *state,
-                              program *const stages[PIPELINE_STAGES]) {
+                              const program *const stages[PIPELINE_STAGES]) {
     struct pipelines *self = context->pipelines;
-    struct recipe recipe = {.state = *state};
-    for (size_t i = 0; i < PIPELINE_STAGES; i++)
-        recipe.modules[i] = stages[i] ? stages[i]->spirv_hash : 0;
+    struct recipe recipe = make_recipe(state, stages);
     uint64_t key = XXH3_64bits(&recipe, RECIPE_BYTES);
-
-    pthread_mutex_lock(&self->lock);
+    /* Only this thread changes the map, and an entry's `modules`. */
     struct entry *entry = map_find(&self->entries, key);
-    uint64_t start = entry && entry->pipeline ? 0 : clock_nanoseconds();
-    if (!entry)
-        entry = add_entry(self, key);
-    while (entry && entry->building)
-        pthread_cond_wait(&self->changed, &self->lock);
-    pthread_mutex_unlock(&self->lock);
-    /* No worker touches an entry that it did not add, or has finished. */
+    if (entry && entry->modules[0])
+        return entry->pipeline;
+    uint64_t start = clock_nanoseconds();
+    entry = take_entry(self, key);
     if (entry)
-        memcpy(entry->modules, recipe.modules, sizeof recipe.modules);
-    if (entry && !entry->pipeline)
-        entry->pipeline = build_now(context, key, &recipe, stages);
-    if (start)
-        context->stats.pipeline_nanoseconds += clock_nanoseconds() - start;
+        use_first(context, entry, key, &recipe, stages);
+    context->stats.pipeline_nanoseconds += clock_nanoseconds() - start;
     return entry ? entry->pipeline : VK_NULL_HANDLE;
 }
 
 bool pipelines_compute(draw_context *context, program *p) {
-    static const pipeline_state none;
     if (!p->compute)
-        p->compute = pipelines_graphics(context, &none, (program *[PIPELINE_STAGES]){p});
+        p->compute = pipelines_graphics(context, NULL, (const program *[PIPELINE_STAGES]){p});
     return p->compute;
 }

@@ -93,9 +93,13 @@ void programs_destroy(draw_context *context) {
     free(programs);
 }
 
+uint64_t programs_site_key(const stage_setup *setup) {
+    return XXH3_64bits_withSeed(&setup->state, sizeof setup->state, setup->code_address);
+}
+
 program_site *programs_site(draw_context *context, const stage_setup *setup) {
     struct map *sites = &context->programs->sites;
-    uint64_t key = XXH3_64bits_withSeed(&setup->state, sizeof setup->state, setup->code_address);
+    uint64_t key = programs_site_key(setup);
     program_site *site = map_find(sites, key);
     if (site)
         return site;
@@ -125,6 +129,14 @@ static uint32_t code_extent(const agate_shader_info *info) {
     return (uint32_t)min_u64((uint64_t)end, 20 * AGATE_MAX_SHADER_INSTRUCTIONS);
 }
 
+program programs_describe(agate_shader *shader) {
+    const agate_shader_info *info = agate_shader_get_info(shader);
+    return (program){.shader = shader,
+                     .info = info,
+                     .code_bytes = code_extent(info),
+                     .spirv_hash = XXH3_64bits(info->spirv, info->spirv_words * 4)};
+}
+
 /* Takes the shader over. */
 static program *add_program(draw_context *context, uint64_t family, agate_shader *shader) {
     struct map *families = &context->programs->families;
@@ -135,12 +147,8 @@ static program *add_program(draw_context *context, uint64_t family, agate_shader
         agate_shader_free(shader);
         return NULL;
     }
-    const agate_shader_info *info = agate_shader_get_info(shader);
-    *made = (program){.next = others,
-                      .shader = shader,
-                      .info = info,
-                      .code_bytes = code_extent(info),
-                      .spirv_hash = XXH3_64bits(info->spirv, info->spirv_words * 4)};
+    *made = programs_describe(shader);
+    made->next = others;
     return made;
 }
 
@@ -253,16 +261,23 @@ static bool fail_shader(const struct request *request, const char *cause) {
         agate_stage_name(request->site->setup.state.stage), request->guest.code_address, cause);
 }
 
+agate_recompile_options programs_options(const agate_device *device,
+                                         const agate_shader_state *state,
+                                         const agate_guest *guest) {
+    return (agate_recompile_options){.state = *state,
+                                     .host = device->vk.host,
+                                     .guest = *guest,
+                                     .exact = device->options.exact,
+                                     .wide_lanes = device->options.wide_lanes,
+                                     .debug_info = device->options.debug_info,
+                                     .no_loop_guard = device->options.no_guards};
+}
+
 static program *recompile(const struct request *request, uint64_t family) {
     draw_context *context = request->context;
     agate_device *device = context->device;
-    agate_recompile_options options = {.state = request->site->setup.state,
-                                       .host = device->vk.host,
-                                       .guest = request->guest,
-                                       .exact = device->options.exact,
-                                       .wide_lanes = device->options.wide_lanes,
-                                       .debug_info = device->options.debug_info,
-                                       .no_loop_guard = device->options.no_guards};
+    agate_recompile_options options =
+        programs_options(device, &request->site->setup.state, &request->guest);
     agate_shader *shader;
     agate_recompile_error error;
     uint64_t start = clock_nanoseconds() - device->recorder.waited;
@@ -332,6 +347,16 @@ program *programs_select(draw_context *context, program_site *site, const uint32
     found->idle = false;
     context->programs->new_variants++;
     return found;
+}
+
+const program *programs_guess(const draw_context *context, const stage_setup *setup,
+                              const agate_guest *guest) {
+    const program_site *site = map_find(&context->programs->sites, programs_site_key(setup));
+    for (const struct variant *variant = site ? site->variants : NULL; variant;
+         variant = variant->next)
+        if (agate_shader_predict(variant->program->shader, guest, NULL, NULL))
+            return variant->program;
+    return NULL;
 }
 
 /* ---- Collecting ---- */
@@ -425,6 +450,11 @@ program *programs_record_reader(draw_context *context, const agate_shader_state 
 }
 
 program *programs_bridge(draw_context *context, const agate_bridge_options *options) {
+    if (!context->device->vk.features.core.geometryShader) {
+        device_fail(context->device, AGATE_GUEST_FAULT,
+                    "it needs a geometry stage, which the host device lacks");
+        return NULL;
+    }
     uint64_t key = XXH3_64bits(options, sizeof *options);
     program *found = map_find(&context->programs->families, key);
     if (found || (found = load_another(context, key)))

@@ -23,6 +23,11 @@ typedef struct program {
     VkPipeline compute;   /* Kept by pipelines_compute. */
 } program;
 
+static inline struct work_shader programs_work_shader(const program *p, const stage_setup *setup) {
+    return (struct work_shader){p->info->hash, setup->code_address, p->code_bytes,
+                                (uint8_t)setup->state.stage, (uint8_t)setup->state.wave_size};
+}
+
 typedef struct program_site program_site;
 
 bool programs_create(draw_context *context);
@@ -41,6 +46,16 @@ const stage_setup *programs_setup(const program_site *site);
  * touch has been visited. NULL on failure. */
 program *programs_select(draw_context *context, program_site *site, const uint32_t *user_data,
                          agate_resource_visitor *visit, void *visit_context);
+
+/* For forecasts: a variant that the site has, and that fits. Its code may have changed. */
+const program *programs_guess(const draw_context *context, const stage_setup *setup,
+                              const agate_guest *guest);
+uint64_t programs_site_key(const stage_setup *setup);
+agate_recompile_options programs_options(const agate_device *device,
+                                         const agate_shader_state *state, const agate_guest *guest);
+
+/* A program that is in no list. */
+program programs_describe(agate_shader *shader);
 
 /* Any thread may call it. NULL, without failing the device, if the record is damaged. */
 agate_shader *programs_load(const struct store *store, const store_record *entry);

@@ -68,7 +68,7 @@ static bool start(exporter *self, agate_device *device) {
     return true;
 }
 
-static void print_modules(exporter *self, program *const *stages, size_t count) {
+static void print_modules(exporter *self, const program *const *stages, size_t count) {
     static const VkShaderStageFlagBits bits[] = {
         [AGATE_HOST_COMPUTE] = VK_SHADER_STAGE_COMPUTE_BIT,
         [AGATE_HOST_VERTEX] = VK_SHADER_STAGE_VERTEX_BIT,
@@ -229,7 +229,7 @@ bool export_dispatch(draw_context *context, const bound_stage *stage, const uint
         return false;
     const agate_shader_info *info = stage->program->info;
     uint64_t groups = (uint64_t)(end[0] - first[0]) * (end[1] - first[1]) * (end[2] - first[2]);
-    print_modules(&self, &stage->program, 1);
+    print_modules(&self, (const program *[]){stage->program}, 1);
     print_words(self.out, "indices", NULL, 0);
     fprintf(self.out,
             "static const struct work work = {\n    .groups = {%u, %u, %u},\n"

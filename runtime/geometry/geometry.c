@@ -97,6 +97,25 @@ static bool send_draw(pipeline *p, const pipeline_stage *first, assembler *a) {
     return sent && first->flush(p);
 }
 
+shape geometry_shape(const registers *regs) {
+    if (REG_FIELD(regs, VGT_SHADER_STAGES_EN, GS_EN))
+        return merged_shape(regs, 0);
+    return REG_FIELD(regs, VGT_SHADER_STAGES_EN, HS_EN)
+               ? hull_shape(regs)
+               : primitives_shape(REG_FIELD(regs, VGT_PRIMITIVE_TYPE, PRIM_TYPE));
+}
+
+size_t geometry_stages(const registers *regs, agate_stage stages[GEOMETRY_MAX_STAGES]) {
+    size_t count = 0;
+    if (REG_FIELD(regs, VGT_SHADER_STAGES_EN, HS_EN))
+        stages[count++] = AGATE_STAGE_HS;
+    if (REG_FIELD(regs, VGT_SHADER_STAGES_EN, GS_EN) &&
+        !REG_FIELD(regs, VGT_SHADER_STAGES_EN, PRIMGEN_EN))
+        stages[count++] = AGATE_STAGE_GS;
+    stages[count++] = stage_last_before_pixels(regs);
+    return count;
+}
+
 bool geometry_draw(draw_context *context, registers *regs, const draw_call *call) {
     if (!context->geometry)
         context->geometry = device_calloc(context->device, 1, sizeof *context->geometry);
@@ -115,9 +134,7 @@ bool geometry_draw(draw_context *context, registers *regs, const draw_call *call
     p->context = context;
     p->regs = regs;
     p->call = call;
-    p->drawn = has_geometry  ? merged_shape(regs, 0)
-               : tessellates ? hull_shape(regs)
-                             : primitives_shape(a.type);
+    p->drawn = geometry_shape(regs);
     p->after_hull = REG_FIELD(regs, VGT_SHADER_STAGES_EN, PRIMGEN_EN) ? &ngg_stage
                     : has_geometry                                    ? &legacy_geometry_stage
                                                                       : &legacy_vertex_stage;

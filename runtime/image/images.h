@@ -104,6 +104,13 @@ bool images_bind_colour_target(agate_device *device, const struct colour_registe
 bool images_bind_depth_target(agate_device *device, const struct depth_registers *registers,
                               VkImageAspectFlags written, struct target_view *target);
 
+/* While speculating: all that binding would give but the view and its size. They touch no image,
+ * and are false also if the registers bind nothing. */
+bool images_describe_colour_target(agate_device *device, const struct colour_registers *registers,
+                                   struct target_view *target);
+bool images_describe_depth_target(agate_device *device, const struct depth_registers *registers,
+                                  struct target_view *target);
+
 /* Call when the work has bound its targets, once each, and nothing else. */
 void images_keep_targets(agate_device *device);
 

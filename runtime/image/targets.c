@@ -106,8 +106,9 @@ static bool choose_colour_view(agate_device *device, struct image_key *key, stru
                        key->shapes[PLANE_MAIN].address, format.layout, format.number);
 }
 
-bool target_use_colour(agate_device *device, const struct colour_registers *registers, bool written,
-                       struct target *target) {
+/* If the registers bind nothing, the target gets no `view_format` and there is no request. */
+static bool request_colour(agate_device *device, const struct colour_registers *registers,
+                           struct target *target, struct image_request *request) {
     *target = (struct target){
         .part = colour_part(registers->view),
         .format = {field_get(registers->info, CB_COLOR0_INFO__FORMAT),
@@ -117,21 +118,30 @@ bool target_use_colour(agate_device *device, const struct colour_registers *regi
         return true;
     const struct surface_shape shape = colour_shape(registers);
     const uint32_t level = target->part.levels.first;
-    struct image_request request = {
+    *request = (struct image_request){
         .key = image_key_for_colour(shape, target->format),
         .slices = field_get(registers->attrib3, CB_COLOR0_ATTRIB3__MIP0_DEPTH) + 1,
         .part = target->part,
     };
-    if (!choose_colour_view(device, &request.key, target) || !check_level(device, &shape, level))
+    if (!choose_colour_view(device, &request->key, target) || !check_level(device, &shape, level))
         return false;
 
     const uint32_t shift = shape.volume ? level : 0;
     const bool chain_reaches =
-        !shape.volume || (shape.width | shape.height | request.slices) >> level;
-    if (!chain_reaches || max_u64(request.slices >> shift, 1) < target->part.slices.end)
-        request.slices = target->part.slices.end << shift;
-    image_key_reach_level(&request.key, level);
+        !shape.volume || (shape.width | shape.height | request->slices) >> level;
+    if (!chain_reaches || max_u64(request->slices >> shift, 1) < target->part.slices.end)
+        request->slices = target->part.slices.end << shift;
+    image_key_reach_level(&request->key, level);
+    return true;
+}
 
+bool target_use_colour(agate_device *device, const struct colour_registers *registers, bool written,
+                       struct target *target) {
+    struct image_request request;
+    if (!request_colour(device, registers, target, &request))
+        return false;
+    if (target->view_format == VK_FORMAT_UNDEFINED)
+        return true;
     const struct image_use use = {cache_find(device, &request), target->part, true, written};
     if (use.plane == NULL)
         return false;
@@ -172,8 +182,8 @@ struct surface_shape depth_shape(const struct depth_registers *registers) {
     };
 }
 
-bool target_use_depth(agate_device *device, const struct depth_registers *registers,
-                      VkImageAspectFlags written, struct target *target) {
+static bool request_depth(agate_device *device, const struct depth_registers *registers,
+                          struct target *target, struct image_request *request) {
     static const uint8_t bits_of_format[] = {0, 16, 24, 32};
     const uint32_t depth_bits = bits_of_format[field_get(registers->z_info, DB_Z_INFO__FORMAT)];
     const bool has_stencil = field_get(registers->stencil_info, DB_STENCIL_INFO__FORMAT);
@@ -186,14 +196,23 @@ bool target_use_depth(agate_device *device, const struct depth_registers *regist
     stencil.address = registers->stencil_base;
     stencil.swizzle_mode = field_get(registers->stencil_info, DB_STENCIL_INFO__SW_MODE);
     stencil.element_bytes = 1;
-    struct image_request request = {
+    *request = (struct image_request){
         .key = image_key_for_depth(device, shape, depth_bits, has_stencil ? &stencil : NULL),
         .slices = target->part.slices.end,
         .part = target->part,
     };
-    image_key_reach_level(&request.key, target->part.levels.first);
-    if (!check_level(device, &shape, target->part.levels.first))
+    target->view_format = request->key.format;
+    image_key_reach_level(&request->key, target->part.levels.first);
+    return check_level(device, &shape, target->part.levels.first);
+}
+
+bool target_use_depth(agate_device *device, const struct depth_registers *registers,
+                      VkImageAspectFlags written, struct target *target) {
+    struct image_request request;
+    if (!request_depth(device, registers, target, &request))
         return false;
+    if (target->view_format == VK_FORMAT_UNDEFINED)
+        return true;
     const struct plane *found = cache_find(device, &request);
     if (found == NULL)
         return false;
@@ -209,29 +228,51 @@ bool target_use_depth(agate_device *device, const struct depth_registers *regist
     return true;
 }
 
-static bool view_target(agate_device *device, const struct target *target, VkFormat format,
+/* ---- Views ---- */
+
+static struct target_view describe(const agate_device *device, const struct target *target,
+                                   const struct image_key *key) {
+    const bool has_main = key->shapes[PLANE_MAIN].levels != 0;
+    const uint32_t samples = 1U << key->shapes[has_main ? PLANE_MAIN : PLANE_STENCIL].log2_samples;
+    VkImageAspectFlags aspects = VK_IMAGE_ASPECT_COLOR_BIT;
+    if (target->format.layout == LAYOUT_INVALID)
+        aspects = (has_main ? VK_IMAGE_ASPECT_DEPTH_BIT : 0) |
+                  (key->shapes[PLANE_STENCIL].levels != 0 ? VK_IMAGE_ASPECT_STENCIL_BIT : 0);
+    return (struct target_view){
+        .format = target->view_format,
+        .aspects = aspects,
+        .samples = images_host_samples(device, samples),
+        .guest_samples = samples,
+        .layers = interval_count(target->part.slices),
+        .swizzle = {RED, GREEN, BLUE, ALPHA},
+    };
+}
+
+static void describe_colour(agate_device *device, const struct colour_registers *registers,
+                            struct guest_format format, struct target_view *view) {
+    const struct layout_info *layout = format_layout(format);
+    const uint8_t *swap =
+        swaps[layout->channels - 1][field_get(registers->info, CB_COLOR0_INFO__COMP_SWAP)];
+    for (uint32_t channel = 0; channel < layout->channels; channel++)
+        view->swizzle[layout->place[channel]] = swap[channel];
+    view->components = layout->channels;
+    view->numeric = format_numeric(format);
+    view->blendable = (host_format_features(device, view->format) &
+                       VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT) != 0;
+}
+
+static bool view_target(agate_device *device, const struct target *target,
                         struct target_view *result) {
     struct image *image = target->image;
-    const struct view_key key = image_attachment_key(image, format, target->part);
+    const struct view_key key = image_attachment_key(image, target->view_format, target->part);
     struct view view;
     if (!image_view(device, image, &key, &view))
         return false;
     const VkExtent3D extent = image_extent(image, target->part.levels.first);
-    *result = (struct target_view){
-        .view = view.view,
-        .format = format,
-        .samples = image->samples,
-        .width = extent.width,
-        .height = extent.height,
-        .layers = interval_count(target->part.slices),
-        .swizzle = {RED, GREEN, BLUE, ALPHA},
-    };
-    for (const struct plane *plane = image->planes; plane < image->planes + PLANE_COUNT; plane++) {
-        if (plane->image != NULL) {
-            result->aspects |= plane->aspect;
-            result->guest_samples = 1U << plane->surface.shape.log2_samples;
-        }
-    }
+    *result = describe(device, target, &image->key);
+    result->view = view.view;
+    result->width = extent.width;
+    result->height = extent.height;
     return true;
 }
 
@@ -243,18 +284,9 @@ bool images_bind_colour_target(agate_device *device, const struct colour_registe
         return false;
     if (found.image == NULL)
         return true;
-    if (!view_target(device, &found, found.view_format, target))
+    if (!view_target(device, &found, target))
         return false;
-
-    const struct layout_info *layout = format_layout(found.format);
-    const uint8_t *swap =
-        swaps[layout->channels - 1][field_get(registers->info, CB_COLOR0_INFO__COMP_SWAP)];
-    for (uint32_t channel = 0; channel < layout->channels; channel++)
-        target->swizzle[layout->place[channel]] = swap[channel];
-    target->components = layout->channels;
-    target->numeric = format_numeric(found.format);
-    target->blendable = (host_format_features(device, target->format) &
-                         VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT) != 0;
+    describe_colour(device, registers, found.format, target);
     return true;
 }
 
@@ -263,5 +295,28 @@ bool images_bind_depth_target(agate_device *device, const struct depth_registers
     struct target found;
     *target = (struct target_view){0};
     return target_use_depth(device, registers, written, &found) &&
-           (found.image == NULL || view_target(device, &found, found.image->key.format, target));
+           (found.image == NULL || view_target(device, &found, target));
+}
+
+bool images_describe_colour_target(agate_device *device, const struct colour_registers *registers,
+                                   struct target_view *target) {
+    struct target found;
+    struct image_request request;
+    if (!request_colour(device, registers, &found, &request) ||
+        found.view_format == VK_FORMAT_UNDEFINED)
+        return false;
+    *target = describe(device, &found, &request.key);
+    describe_colour(device, registers, found.format, target);
+    return true;
+}
+
+bool images_describe_depth_target(agate_device *device, const struct depth_registers *registers,
+                                  struct target_view *target) {
+    struct target found;
+    struct image_request request;
+    if (!request_depth(device, registers, &found, &request) ||
+        found.view_format == VK_FORMAT_UNDEFINED)
+        return false;
+    *target = describe(device, &found, &request.key);
+    return true;
 }

@@ -8,7 +8,7 @@
 struct target {
     struct image *image; /* NULL if the registers bind nothing. */
     struct part part;
-    struct guest_format format; /* These two are for a colour target. */
+    struct guest_format format; /* Of a colour target. */
     VkFormat view_format;
 };
 

@@ -68,7 +68,7 @@ static bool enter(parser *self, const packet *p, uint32_t index) {
 static bool branch(parser *self, const packet *p) {
     uint64_t value;
     bool met = false;
-    if (!access_read(self->context, packet_address(p, 1) & ~7ull, &value, sizeof value))
+    if (!parser_read(self, packet_address(p, 1) & ~7ull, &value, sizeof value))
         return false;
     if (!compare(self, p->body[0] >> 8 & 7, value & packet_u64(p, 3), packet_u64(p, 5), &met))
         return false;

@@ -2,6 +2,7 @@
 #include "runtime/pm4/parser.h"
 
 #include "runtime/draw/access.h"
+#include "runtime/memory/memory.h"
 #include "runtime/record/journal.h"
 
 enum {
@@ -38,11 +39,18 @@ bool parser_enter(parser *self, agate_command_buffer buffer, bool chain) {
     return true;
 }
 
+bool parser_read(parser *self, uint64_t address, void *bytes, size_t size) {
+    if (!self->scouting)
+        return access_read(self->context, address, bytes, size);
+    return memory_mapped(self->device, address, size, false) &&
+           memory_peek(self->device, address, bytes, size);
+}
+
 static bool move_window(parser *self, const agate_command_buffer *buffer, uint32_t dwords) {
     uint32_t ahead = buffer->dwords < FETCH_DWORDS ? buffer->dwords : FETCH_DWORDS;
     uint32_t count = dwords > ahead ? dwords : ahead;
     self->window_dwords = 0;
-    if (!access_read(self->context, buffer->address, self->window, count * sizeof(uint32_t)))
+    if (!parser_read(self, buffer->address, self->window, count * sizeof(uint32_t)))
         return false;
     self->window_address = buffer->address;
     self->window_dwords = count;
@@ -58,7 +66,9 @@ static inline const uint32_t *fetch(parser *self, const agate_command_buffer *bu
     return move_window(self, buffer, dwords) ? self->window : NULL;
 }
 
-static bool next_packet(parser *self, const agate_command_buffer *buffer, packet *p) {
+static inline bool take_packet(parser *self, agate_command_buffer *buffer, packet *p) {
+    self->origin.packet = "packet";
+    self->origin.packet_address = buffer->address;
     const uint32_t *words = fetch(self, buffer, 1);
     if (!words)
         return false;
@@ -83,20 +93,26 @@ static bool next_packet(parser *self, const agate_command_buffer *buffer, packet
     if (!(words = fetch(self, buffer, dwords + 1)))
         return false;
     *p = (packet){buffer->address, header, dwords, words + 1};
+    buffer->address += (dwords + 1) * sizeof(uint32_t);
+    buffer->dwords -= dwords + 1;
     return true;
+}
+
+bool parser_take_packet(parser *self, packet *p) {
+    return take_packet(self, &self->stack[self->depth - 1], p);
+}
+
+packet_handler *parser_handler(const packet *p) {
+    return packet_rows[pm4_opcode(p->header)].run;
 }
 
 static bool run_packet(parser *self) {
     agate_command_buffer *buffer = &self->stack[self->depth - 1];
     const agate_command_buffer start = self->attempted = *buffer;
-    self->origin.packet = "packet";
     self->origin.shader_count = 0;
-    self->origin.packet_address = buffer->address;
     packet p = {0};
-    if (!next_packet(self, buffer, &p))
+    if (!take_packet(self, buffer, &p))
         return false;
-    buffer->address += (p.dwords + 1) * sizeof(uint32_t);
-    buffer->dwords -= p.dwords + 1;
     if (self->device->options.trace && !self->blocked)
         parser_trace(self, &p);
     self->blocked = false;

@@ -24,6 +24,7 @@ typedef struct parser {
     agate_device *device;
     draw_context *context;
     agate_queue_kind kind;
+    bool scouting; /* See scout.h. */
     results_callback *on_interrupt;
     void *interrupt_context;
 
@@ -78,6 +79,13 @@ typedef bool packet_handler(parser *self, const packet *p);
 #define PM4_HANDLER(name, opcode, least) packet_handler run_##name;
 PM4_PACKETS(PM4_HANDLER)
 #undef PM4_HANDLER
+
+/* Takes the next packet off the innermost buffer, which is not empty, without running it. */
+bool parser_take_packet(parser *self, packet *p);
+packet_handler *parser_handler(const packet *p);
+
+/* access_read, but a scout takes the bytes as they are, without waiting for their writer. */
+bool parser_read(parser *self, uint64_t address, void *bytes, size_t size);
 
 /* A register given by absolute dword address, as WRITE_DATA, COPY_DATA and WAIT_REG_MEM do. */
 bool parser_register(parser *self, uint32_t dword_address, uint32_t *reg);

@@ -13,6 +13,7 @@
 #include "runtime/memory/memory.h"
 #include "runtime/pm4/parser.h"
 #include "runtime/pm4/queue.h"
+#include "runtime/pm4/scout.h"
 #include "runtime/record/journal.h"
 #include "runtime/state/graphics.h"
 
@@ -20,6 +21,7 @@ enum {
     TURN_PACKETS = 4096,
     POLL_NANOSECONDS = 200 * 1000,
     MAX_BUFFERS = 1 << 16,
+    SCOUTED_BUFFERS = 64,
 };
 
 struct submit {
@@ -40,6 +42,7 @@ struct agate_queue {
     struct submit **last;
     uint64_t submitted;
     uint64_t finished;
+    uint64_t scouted; /* The device's count of packets at which the last scout's trail ends. */
     parser parser;
 };
 
@@ -116,6 +119,23 @@ static void check_deadline(agate_queue *queue, struct submit *submit) {
         device_fail(device, AGATE_HANG, "the command stream has not ended after %g s", limit);
 }
 
+static void send_scout(void *argument) {
+    agate_queue *queue = argument;
+    struct scheduler *scheduler = queue->scheduler;
+    uint64_t packets = scheduler->context->stats.packets;
+    if (packets < queue->scouted)
+        return;
+    agate_command_buffer later[SCOUTED_BUFFERS];
+    size_t count = 0;
+    pthread_mutex_lock(&scheduler->lock);
+    for (const struct submit *submit = queue->first; submit; submit = submit->next)
+        for (uint32_t i = submit->buffers_entered;
+             i < submit->info.buffer_count && count < SCOUTED_BUFFERS; i++)
+            later[count++] = submit->buffers[i];
+    pthread_mutex_unlock(&scheduler->lock);
+    queue->scouted = packets + 1 + scout_run(&queue->parser, later, count);
+}
+
 /* Returns whether the whole submit has been parsed. */
 static bool parse(agate_queue *queue, struct submit *submit) {
     parser *p = &queue->parser;
@@ -137,8 +157,9 @@ static bool parse(agate_queue *queue, struct submit *submit) {
     return true;
 }
 
-/* Returns whether the queue got anywhere. */
-static bool take_turn(agate_queue *queue, struct submit *submit, bool abandon_wait) {
+/* Returns whether the queue got anywhere. `./dev bench draw` counts what runs inside it. */
+__attribute__((noinline)) static bool take_turn(agate_queue *queue, struct submit *submit,
+                                                bool abandon_wait) {
     agate_device *device = queue->scheduler->device;
     draw_context *context = queue->scheduler->context;
     parser *p = &queue->parser;
@@ -147,6 +168,8 @@ static bool take_turn(agate_queue *queue, struct submit *submit, bool abandon_wa
     uint64_t packets = context->stats.packets;
     bool was_blocked = p->blocked;
     device->origin = &p->origin;
+    context->scout = send_scout;
+    context->scout_argument = queue;
     bool parsed = !device_failed(device) && parse(queue, submit);
     if (!parsed && !device_failed(device))
         check_deadline(queue, submit);
@@ -244,6 +267,8 @@ void scheduler_stop(agate_device *device) {
     pthread_mutex_unlock(&scheduler->lock);
     if (scheduler->thread_started)
         pthread_join(scheduler->thread, NULL);
+    if (scheduler->context)
+        pipelines_stop(scheduler->context);
 }
 
 void scheduler_destroy(agate_device *device) {

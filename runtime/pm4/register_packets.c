@@ -1,5 +1,4 @@
 /* Packets that write registers. */
-#include "runtime/draw/access.h"
 #include "runtime/pm4/parser.h"
 
 enum {
@@ -49,8 +48,7 @@ static bool load(parser *self, bank in, const packet *p) {
     for (uint32_t done = 0; done < total; done += LOAD_CHUNK_DWORDS) {
         uint32_t words[LOAD_CHUNK_DWORDS];
         uint32_t count = total - done < LOAD_CHUNK_DWORDS ? total - done : LOAD_CHUNK_DWORDS;
-        if (!access_read(self->context, address + done * sizeof *words, words,
-                         count * sizeof *words))
+        if (!parser_read(self, address + done * sizeof *words, words, count * sizeof *words))
             return false;
         if (!(records ? set_records(self, in, words, count)
                       : set_run(self, in, (p->body[2] & 0xFFFF) + done, words, count)))

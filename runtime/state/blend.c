@@ -165,7 +165,7 @@ bool state_blend(agate_device *device, const registers *regs, const target_state
     for (uint32_t i = views->colour_count; i--;) {
         const struct target_view *view = &views->colour[i];
         VkPipelineColorBlendAttachmentState *out = &state->targets[i];
-        if (!view->view)
+        if (!view->format)
             continue;
         if (!decode_target(device, regs, i, &targets->colour[i], view, out))
             return false;

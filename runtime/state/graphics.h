@@ -61,6 +61,18 @@ typedef struct raster_state {
     uint8_t sample_places[16]; /* x and y in four bits each: sixteenths from the pixel's corner. */
 } raster_state;
 
+/* All of a graphics pipeline but its shaders. It has no padding. */
+typedef struct pipeline_state {
+    VkFormat colour_formats[AGATE_MAX_TARGETS];
+    uint32_t colour_count;
+    VkFormat depth_format;
+    VkFormat stencil_format;
+    VkSampleCountFlagBits samples;
+    VkPrimitiveTopology topology_class;
+    blend_state blend;
+    raster_state raster;
+} pipeline_state;
+
 typedef struct raster_dynamics {
     VkBool32 discard;
     VkCullModeFlags cull;
@@ -132,5 +144,19 @@ bool state_scissor(agate_device *device, const registers *regs, uint32_t viewpor
 
 bool state_viewports(agate_device *device, const registers *regs, VkExtent2D extent,
                      viewport_state *state);
+
+/* Fills in all of `views` but the views themselves. */
+bool state_measure_views(agate_device *device, const registers *regs, attachments *views);
+
+/* Sets the formats and the sample count. */
+void state_pipeline_views(const attachments *views, pipeline_state *state);
+
+/* The finished state, for a pixel shader or for NULL. */
+pipeline_state state_pipeline(const pipeline_state *decoded, shape drawn,
+                              const agate_shader_info *pixel);
+
+/* Whether a geometry stage must go between the vertex and the pixel shader, and which. */
+bool state_bridge(const pipeline_state *state, shape drawn, const agate_shader_info *vertex,
+                  const agate_linkage *linkage, agate_bridge_options *options);
 
 #endif

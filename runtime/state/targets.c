@@ -131,13 +131,13 @@ bool state_pixel_stage(const registers *regs, const target_state *targets, const
     state->quad_sample_mask = state_mask_varies(regs, views);
     state->draws_points = drawn == SHAPE_POINTS;
     for (uint32_t i = 0; i < views->colour_count; i++)
-        if (views->colour[i].view)
+        if (views->colour[i].format)
             state->targets[targets->exports[i]] = route(&views->colour[i], i, 0);
-    if (views->colour[0].view && targets->dual_source &&
+    if (views->colour[0].format && targets->dual_source &&
         targets->exports[0] + 1 < AGATE_MAX_TARGETS)
         state->targets[targets->exports[0] + 1] = route(&views->colour[0], 0, 1);
     /* Coverage comes from the alpha at location 0, whether or not a target is there. */
-    if (!views->colour[0].view && !state->targets[0].bound &&
+    if (!views->colour[0].format && !state->targets[0].bound &&
         REG_FIELD(regs, DB_ALPHA_TO_MASK, ALPHA_TO_MASK_ENABLE))
         state->targets[0] = route(&views->colour[0], 0, 0);
     return true;

@@ -1,6 +1,6 @@
 """What a draw that changes its user data and one texture costs, counted by callgrind.
 
-Agate's own code on the device's thread counts, with all that it calls outside the Vulkan driver.
+Agate's own code in a queue's turn counts, with all that it calls outside the Vulkan driver.
 """
 import argparse
 import re
@@ -17,7 +17,7 @@ def profile(program: Path, scene: str, draws: int, frames: int) -> Counter[str]:
     """Instructions by function, and the calls to allocators."""
     costs: Counter[str] = Counter()
     with tempfile.NamedTemporaryFile("r") as output:
-        subprocess.run(["valgrind", "-q", "--tool=callgrind", "--toggle-collect=device_thread",
+        subprocess.run(["valgrind", "-q", "--tool=callgrind", "--toggle-collect=take_turn*",
                         "--compress-strings=no", f"--callgrind-out-file={output.name}",
                         program, scene, str(draws), str(frames)], check=True)
         context: dict[str, str] = {}

@@ -334,7 +334,8 @@ typedef void agate_resource_visitor(void *context, const agate_resource *resourc
 
 /* A module is specialised on things it found through `options.guest`, such as formats. Returns
  * false, having visited nothing, if they differ in this draw: recompile, and keep both variants.
- * Otherwise visits everything that the draw can touch. It allocates nothing. */
+ * Otherwise visits everything that the draw can touch, unless `visit` is NULL. It allocates
+ * nothing. */
 AGATE_API bool agate_shader_predict(const agate_shader *shader, const agate_guest *guest,
                                     agate_resource_visitor *visit, void *context);
 
