@@ -1,8 +1,7 @@
-/* Physical memory: its files, and the Vulkan buffers behind their chunks. */
+/* Physical memory: its files and their chunks. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,13 +13,8 @@
 
 #define LARGEST_MEMORY (UINT64_C(1) << 40)
 
-static size_t chunk_count(uint64_t size) {
-    return (size + CHUNK_BYTES - 1) / CHUNK_BYTES;
-}
-
-static void *map_or_null(uint64_t size, int flags, int fd, uint64_t offset) {
-    void *bytes =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, flags | MAP_NORESERVE, fd, (off_t)offset);
+static void *map_or_null(uint64_t size, int flags, int fd) {
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, flags | MAP_NORESERVE, fd, 0);
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
@@ -53,14 +47,11 @@ agate_memory_mode agate_device_memory_mode(const agate_device *device) {
     return device->memory->mirror ? AGATE_MEMORY_MIRROR : AGATE_MEMORY_IMPORT;
 }
 
-static void destroy_chunk(agate_device *device, struct chunk *chunk) {
+static void destroy_chunk(struct chunk *chunk) {
     if (!chunk)
         return;
-    gpu_buffer_destroy(device, &chunk->buffer);
     if (chunk->clean)
         munmap(chunk->clean, chunk->size);
-    if (chunk->imported)
-        munmap(chunk->imported, chunk->size);
     free(chunk->blocks);
     free(chunk->stamps);
     free(chunk->hashes);
@@ -68,8 +59,9 @@ static void destroy_chunk(agate_device *device, struct chunk *chunk) {
 }
 
 static void destroy_memory(agate_device *device, agate_memory *memory) {
+    banks_destroy(device, memory);
     for (size_t i = 0; i < chunk_count(memory->size); i++)
-        destroy_chunk(device, memory->chunks[i]);
+        destroy_chunk(memory->chunks[i]);
     if (memory->bytes)
         munmap(memory->bytes, memory->size);
     if (memory->fd >= 0)
@@ -108,7 +100,7 @@ static agate_status open_file(agate_memory *memory, int fd, agate_error *error) 
         return agate_fail(error, AGATE_BAD_INPUT,
                           "the file for %" PRIu64 " bytes of guest memory holds only %" PRIu64,
                           memory->size, (uint64_t)file.st_size);
-    memory->bytes = map_or_null(memory->size, MAP_SHARED, memory->fd, 0);
+    memory->bytes = map_or_null(memory->size, MAP_SHARED, memory->fd);
     if (!memory->bytes)
         return agate_fail(error, AGATE_BAD_INPUT,
                           "cannot map %" PRIu64 " bytes of guest memory: %s", memory->size,
@@ -142,25 +134,16 @@ agate_status agate_memory_create(agate_device *device, int fd, uint64_t size, ag
     return AGATE_OK;
 }
 
-static bool back_chunk(agate_device *device, struct chunk *chunk) {
-    char name[64];
-    snprintf(name, sizeof name, "guest memory %u at 0x%" PRIx64, chunk->memory->index,
-             chunk->offset);
-    bool mirror = device->memory->mirror;
-    /* On a software driver the device address is the imported pointer. A mapping of its own keeps
-     * that apart from ours and from the next chunk's, as it is on a GPU. */
-    if (mirror)
-        chunk->clean = map_or_null(chunk->size, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    else
-        chunk->imported = map_or_null(chunk->size, MAP_SHARED, chunk->memory->fd, chunk->offset);
-    if (!chunk->clean && !chunk->imported)
-        return device_fail(device, AGATE_GUEST_FAULT, "cannot map %s: %s", name, strerror(errno));
-    if (mirror)
-        return gpu_buffer_create(device, MEMORY_DEVICE, chunk->size, name, &chunk->buffer);
-    if (!gpu_buffer_import(device, chunk->imported, chunk->size, name, &chunk->buffer))
-        return false;
-    chunk->hashes = device_calloc(device, chunk->size / PAGE_BYTES, sizeof *chunk->hashes);
-    return chunk->hashes;
+/* What its pages are compared with, to find the CPU's writes. */
+static bool add_reference(agate_device *device, struct chunk *chunk) {
+    if (!device->memory->mirror) {
+        chunk->hashes = device_calloc(device, chunk->size / PAGE_BYTES, sizeof *chunk->hashes);
+        return chunk->hashes;
+    }
+    chunk->clean = map_or_null(chunk->size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    return chunk->clean ||
+           device_fail(device, AGATE_GUEST_FAULT, "cannot map guest memory %u at 0x%" PRIx64 ": %s",
+                       chunk->memory->index, chunk->offset, strerror(errno));
 }
 
 static struct chunk *create_chunk(agate_device *device, agate_memory *memory, uint64_t offset) {
@@ -177,9 +160,9 @@ static struct chunk *create_chunk(agate_device *device, agate_memory *memory, ui
             device_calloc(device, align_up(size, BLOCK_BYTES) / BLOCK_BYTES, sizeof(struct block)),
         .stamps = device_calloc(device, size / PAGE_BYTES, sizeof(uint64_t)),
     };
-    if (chunk->blocks && chunk->stamps && back_chunk(device, chunk))
+    if (chunk->blocks && chunk->stamps && add_reference(device, chunk))
         return chunk;
-    destroy_chunk(device, chunk);
+    destroy_chunk(chunk);
     return NULL;
 }
 
@@ -190,7 +173,7 @@ bool chunks_prepare(agate_device *device, agate_memory *memory, uint64_t offset,
         if (!memory->chunks[i])
             return false;
     }
-    return true;
+    return banks_prepare(device, memory, offset, size);
 }
 
 /* A page that was once filled counts as filled for good, which costs only a needless look. */

@@ -45,7 +45,7 @@ bool memory_mapped(agate_device *device, uint64_t address, uint64_t size, bool w
     return mappings_cover(device->memory, address, size, write ? AGATE_GPU_WRITE : AGATE_GPU_READ);
 }
 
-/* Mappings that are adjacent both at their addresses and in one chunk make one span. */
+/* Spans that are adjacent both at their addresses and in one bank count as one. */
 static bool join_spans(struct guest_memory *memory, uint64_t address, uint64_t size,
                        struct span *joined) {
     struct span_walk walk = walk_spans(memory, address, max_u64(size, 1));
@@ -53,7 +53,9 @@ static bool join_spans(struct guest_memory *memory, uint64_t address, uint64_t s
         return false;
     for (struct span span; joined->size < size; joined->size += span.size)
         if (!next_span(&walk, &span) || span.address != joined->address + joined->size ||
-            span.chunk != joined->chunk || span.offset != joined->offset + joined->size)
+            span.chunk->bank != joined->chunk->bank ||
+            span.chunk->offset + span.offset !=
+                joined->chunk->offset + joined->offset + joined->size)
             return false;
     return true;
 }
@@ -63,7 +65,9 @@ bool memory_locate(agate_device *device, uint64_t address, uint64_t size, struct
     if (!whole_span(device->memory, address, size, &span) &&
         !join_spans(device->memory, address, size, &span))
         return false;
-    *range = gpu_buffer_at(&span.chunk->buffer, span.offset);
+    const struct gpu_range *start = &span.chunk->gpu;
+    *range = (struct gpu_range){start->buffer, start->offset + span.offset,
+                                start->address + span.offset, NULL};
     return true;
 }
 

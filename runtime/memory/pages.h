@@ -1,7 +1,8 @@
 /* What the files of guest memory share: the state of physical pages, and walks over it.
  *
- * A memory is a file. It is cut into chunks, each one Vulkan buffer that is made when the chunk is
- * first mapped, and a chunk into blocks of 64 pages, so that a state is one bit in a word. */
+ * A memory is a file. It is cut into chunks, each made when it is first mapped, and a chunk into
+ * blocks of 64 pages, so that a state is one bit in a word. Adjacent chunks may share a bank, which
+ * is one Vulkan buffer. */
 #ifndef AGATE_MEMORY_PAGES_H
 #define AGATE_MEMORY_PAGES_H
 
@@ -50,8 +51,8 @@ struct chunk {
     uint8_t *bytes; /* The guest's, through our own mapping. */
     /* Mirror: what the GPU's copy holds, but for GPU writes that have not come back. */
     uint8_t *clean;
-    void *imported;
-    struct gpu_buffer buffer;
+    struct bank *bank;
+    struct gpu_range gpu; /* Its first byte there. A new mapping may move it. */
     struct block *blocks;
     uint64_t *stamps; /* When each page last changed. */
     uint64_t *hashes; /* Import: of each known page. */
@@ -160,6 +161,10 @@ struct guest_memory {
     struct page_table table;
 };
 
+static inline size_t chunk_count(uint64_t size) {
+    return (size + CHUNK_BYTES - 1) / CHUNK_BYTES;
+}
+
 /* ---- Walks ---- */
 
 struct span_walk {
@@ -267,6 +272,11 @@ static inline uint64_t page_offset(const struct pages *pages, unsigned page) {
     return (uint64_t)(pages->block - pages->chunk->blocks) * BLOCK_BYTES + page * PAGE_BYTES;
 }
 
+/* The same in its bank. */
+static inline VkDeviceSize page_gpu_offset(const struct pages *pages, unsigned page) {
+    return pages->chunk->gpu.offset + page_offset(pages, page);
+}
+
 static inline struct pages only(const struct pages *pages, uint64_t mask) {
     return (struct pages){pages->chunk, pages->block, pages->mask & mask};
 }
@@ -306,6 +316,12 @@ bool chunks_prepare(agate_device *device, agate_memory *memory, uint64_t offset,
 
 /* Returns those of the pages that are not holes in the file. */
 uint64_t pages_filled(const struct pages *pages);
+
+/* ---- banks.c ---- */
+
+/* For chunks that exist. */
+bool banks_prepare(agate_device *device, agate_memory *memory, uint64_t offset, uint64_t size);
+void banks_destroy(agate_device *device, agate_memory *memory);
 
 /* ---- tracker.c ---- */
 

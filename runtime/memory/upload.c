@@ -27,17 +27,20 @@ static void clear_pages(agate_device *device, const struct pages *pages) {
     VkCommandBuffer commands = begin_transfer(device, pages, &in_line);
     for (uint64_t mask = pages->mask; mask;) {
         unsigned count, first = take_run(&mask, &count);
-        device->vk.CmdFillBuffer(commands, pages->chunk->buffer.buffer, page_offset(pages, first),
+        device->vk.CmdFillBuffer(commands, pages->chunk->gpu.buffer, page_gpu_offset(pages, first),
                                  count * PAGE_BYTES, 0);
     }
     end_transfer(device, in_line);
 }
 
+/* The regions lead to offsets in the chunk. */
 static void copy_regions(agate_device *device, const struct pages *pages, VkBuffer staging,
-                         const VkBufferCopy *regions, uint32_t count) {
+                         VkBufferCopy *regions, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        regions[i].dstOffset += pages->chunk->gpu.offset;
     bool in_line;
     VkCommandBuffer commands = begin_transfer(device, pages, &in_line);
-    device->vk.CmdCopyBuffer(commands, staging, pages->chunk->buffer.buffer, count, regions);
+    device->vk.CmdCopyBuffer(commands, staging, pages->chunk->gpu.buffer, count, regions);
     end_transfer(device, in_line);
 }
 

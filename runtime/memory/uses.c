@@ -196,14 +196,15 @@ static bool copy_spans(agate_device *device, uint64_t address, struct gpu_range 
          next_span(&walk, &span);) {
         if (!(span.mapping->range.access & (to_guest ? AGATE_GPU_WRITE : AGATE_GPU_READ)))
             continue;
-        VkBuffer guest = span.chunk->buffer.buffer;
+        VkBuffer guest = span.chunk->gpu.buffer;
+        VkDeviceSize inside = span.chunk->gpu.offset + span.offset;
         VkDeviceSize offset = other.offset + (span.address - address % ADDRESS_LIMIT);
         if (to_guest)
             device->vk.CmdCopyBuffer(commands, other.buffer, guest, 1,
-                                     &(VkBufferCopy){offset, span.offset, span.size});
+                                     &(VkBufferCopy){offset, inside, span.size});
         else
             device->vk.CmdCopyBuffer(commands, guest, other.buffer, 1,
-                                     &(VkBufferCopy){span.offset, offset, span.size});
+                                     &(VkBufferCopy){inside, offset, span.size});
     }
     recorder_barrier(device);
     return true;

@@ -95,10 +95,11 @@ static bool copy_out(agate_device *device, const struct pages *pages, const uint
     VkDeviceSize at = staging.offset;
     for (uint64_t mask = pages->mask; mask;) {
         unsigned count, first = take_run(&mask, &count);
-        regions[region_count++] = (VkBufferCopy){page_offset(pages, first), at, count * PAGE_BYTES};
+        regions[region_count++] =
+            (VkBufferCopy){page_gpu_offset(pages, first), at, count * PAGE_BYTES};
         at += count * PAGE_BYTES;
     }
-    device->vk.CmdCopyBuffer(recorder_commands(device), pages->chunk->buffer.buffer, staging.buffer,
+    device->vk.CmdCopyBuffer(recorder_commands(device), pages->chunk->gpu.buffer, staging.buffer,
                              region_count, regions);
     pages_note_use(device, pages);
     device->read_back_bytes += total;

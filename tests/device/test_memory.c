@@ -300,6 +300,27 @@ static void random_accesses_match_a_plain_array(void **state) {
     free(s);
 }
 
+static void joining_banks_loses_no_write(void **state) {
+    struct fixture *f = *state;
+    const uint64_t large = UINT64_C(64) << 20;
+    const agate_mapping across = {f->memory, MEMORY_BYTES - large, UINT64_C(1) << 40,
+                                  large,     AGATE_ACCESS_ALL,     true};
+    uint8_t *seam = f->views[0] + (CHUNK_BYTES - VIEW_OFFSET);
+    memcpy(seam - 4, "........", 8);
+    gpu_write(f, seam - 1, "GG", 2);
+    assert_false(memory_contiguous(f->device, address_of(seam - 4), 8, true));
+    assert_int_equal(agate_map(f->device, &across, NULL), AGATE_OK);
+    assert_true(memory_contiguous(f->device, address_of(seam - 4), 8, true));
+    assert_true(memory_contiguous(f->device, across.address, large, true));
+    seam[2] = 'c';
+    memory_new_epoch(f->device);
+    assert_memory_equal(gpu_read(f, seam - 4, 8), "...GG.c.", 8);
+    assert_true(memory_finish(f->device));
+    assert_memory_equal(seam - 4, "...GG.c.", 8);
+    memcpy(f->model, f->views[0], VIEW_BYTES);
+    random_accesses_match_a_plain_array(state);
+}
+
 #define ON(test, memory, how)                                                   \
     {                                                                           \
         #test " (" #memory ", " #how ")", test, start, end, &(struct fixture) { \
@@ -315,6 +336,7 @@ int main(void) {
         ON_ALL(cpu_and_gpu_write_neighbouring_bytes),
         ON_ALL(a_watch_sees_changes_and_nothing_else),
         ON_ALL(random_accesses_match_a_plain_array),
+        ON_BOTH(joining_banks_loses_no_write, BY_KERNEL),
         ON_BOTH(a_system_call_may_write_guest_memory, BY_KERNEL),
         ON_BOTH(writes_outlive_the_mapping_that_made_them, BY_KERNEL),
         ON_BOTH(another_process_may_write_its_own_file, FOREIGN_FILE),

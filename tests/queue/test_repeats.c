@@ -4,6 +4,7 @@
 enum {
     REPEATS = 3, /* Enough that the last finds everything ready. */
     LONG_BUFFER_BYTES = 1 << 20,
+    LARGE_MEMORY_BYTES = 300 << 20,
     VERTEX_BYTES = 32,
     DMA_FROM_DATA = 2u << 29,
 };
@@ -85,13 +86,21 @@ static void a_texture_follows_its_mapping(void **state) {
                              .gpu_address_only = true};
     draw_pixel(g, 0);
     run(g);
-    assert_int_equal(agate_memory_create(g->device, -1, mapping.size, &mapping.memory, NULL),
+    assert_int_equal(agate_memory_create(g->device, -1, LARGE_MEMORY_BYTES, &mapping.memory, NULL),
                      AGATE_OK);
     assert_int_equal(agate_map(g->device, &mapping, NULL), AGATE_OK);
     poke(g, mapping.address, GREEN);
     draw_pixel(g, 1);
     run(g);
-    EXPECT_ROWS(g, target, "rg......");
+    /* A mapping of the whole memory moves the page to a larger bank. */
+    agate_mapping whole = mapping;
+    whole.address = UINT64_C(1) << 40;
+    whole.size = LARGE_MEMORY_BYTES;
+    assert_int_equal(agate_map(g->device, &whole, NULL), AGATE_OK);
+    by_shader(g, whole.address, BLUE);
+    draw_pixel(g, 2);
+    run(g);
+    EXPECT_ROWS(g, target, "rgb.....");
 }
 
 static void a_target_keeps_what_is_written_between_draws(void **state) {

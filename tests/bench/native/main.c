@@ -18,9 +18,9 @@ static const char usage[] =
     "  FOLDER                  What bench_native_record made\n"
     "  --device TEXT           Part of a device's or driver's name\n"
     "  --small, --large        The default is small on a software driver, and large on a GPU\n"
-    "  --memory import|mirror  These four are for Agate's runs\n"
+    "  --memory import|mirror  These are for Agate's runs\n"
     "  --no-guards             No breadcrumbs or loop guard, to show what they cost\n"
-    "  --dump-shaders FOLDER\n"
+    "  --dump-shaders FOLDER, --replace-shaders FOLDER\n"
     "  --validate";
 
 /* What children hand back. */
@@ -148,6 +148,7 @@ static void parse_options(int count, char **arguments, struct bench *bench) {
         {"large", no_argument, NULL, 'l'},
         {"no-guards", no_argument, NULL, 'g'},
         {"validate", no_argument, NULL, 'v'},
+        {"replace-shaders", required_argument, NULL, 'R'},
         {"dump-shaders", required_argument, NULL, 'D'},
         {0},
     };
@@ -162,6 +163,8 @@ static void parse_options(int count, char **arguments, struct bench *bench) {
             bench->run.side = option == 's' ? SMALL_SIDE : LARGE_SIDE;
         else if (option == 'D')
             bench->options.dump_folder = optarg;
+        else if (option == 'R')
+            bench->options.replacement_folder = optarg;
         else if (option == 'g')
             bench->options.no_guards = true;
         else if (option == 'v')
