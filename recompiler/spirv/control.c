@@ -10,6 +10,8 @@ typedef struct construct {
     uint32_t other; /* The label of an if's second arm, or of a loop's continue target. */
     uint32_t header;
     uint32_t outer_loop;
+    bool guards_repeats; /* A loop's guard is on each way back to its top, and not at the top. */
+    int32_t origin;      /* What that guard reports. */
 } construct;
 
 typedef struct function {
@@ -17,6 +19,7 @@ typedef struct function {
     const structure *plan;
     const bool *live;
     uint32_t *phi_extents; /* For each block: how many of its first values hold all its phis. */
+    uint32_t *repeats;     /* For each STEP_LOOP: how many steps go back to its top. */
     uint64_t barrier_fence;
     ARENA_LIST(construct) open;
     uint32_t loop;   /* The innermost, in `open`. */
@@ -155,9 +158,27 @@ static void begin_loop(function *f) {
     spirv_label(m, body);
 }
 
+/* A guard on the way back costs a loop that leaves at once nothing, and a short one half as much as
+ * a guard at the top does. But each way back needs a copy of it. */
+static void guard_loop(function *f, const step *at) {
+    enum {
+        MOST_COPIES = 3
+    };
+    construct *loop = &f->open.items[f->loop];
+    f->e->origin = loop->origin = f->e->ir->blocks[at->last].origin;
+    loop->guards_repeats = f->repeats[at - f->plan->steps.items] <= MOST_COPIES;
+    if (!loop->guards_repeats) {
+        emit_loop_guard(f->e);
+    }
+}
+
 static void jump(function *f, step_jump how) {
     if (how != JUMP_NONE) {
         const construct *loop = &f->open.items[f->loop];
+        if (how == JUMP_CONTINUE && loop->guards_repeats && f->e->module.label) {
+            f->e->origin = loop->origin;
+            emit_loop_guard(f->e);
+        }
         emit_jump(f->e, how == JUMP_BREAK ? loop->branch.merge : loop->other);
     }
 }
@@ -256,8 +277,7 @@ static void write_step(function *f, const step *at) {
     case STEP_LOOP:
         begin_loop(f);
         if (!e->compilation->options.no_loop_guard) {
-            e->origin = e->ir->blocks[at->last].origin;
-            emit_loop_guard(e);
+            guard_loop(f, at);
         }
         break;
     case STEP_END_LOOP:
@@ -310,6 +330,21 @@ static void write_rounds(function *f) {
 
 /* ---- The function ---- */
 
+static void count_repeats(function *f) {
+    uint32_t count = f->plan->steps.count;
+    f->repeats = ARENA_ARRAY(f->e->module.memory, uint32_t, count);
+    uint32_t *outer = ARENA_ARRAY(f->e->module.memory, uint32_t, count);
+    for (uint32_t i = 0, loop = 0; i < count; i++) {
+        const step *at = &f->plan->steps.items[i];
+        if (at->kind == STEP_LOOP) {
+            outer[i] = loop;
+            loop = i;
+        }
+        f->repeats[loop] += at->jump == JUMP_CONTINUE || at->jump == JUMP_BY_TARGET;
+        loop = at->kind == STEP_END_LOOP ? outer[loop] : loop;
+    }
+}
+
 /* Returns whether the shader has an ordered section. */
 static bool survey(function *f) {
     emitter *e = f->e;
@@ -333,6 +368,9 @@ static void write_function(function *f, bool suspends) {
     bool ordered = survey(f);
     if (f->plan->steps.count > 1) {
         find_escaping_values(f);
+    }
+    if (f->plan->has_loops) {
+        count_repeats(f);
     }
     if (f->plan->uses_target || suspends) {
         f->target = emit_zeroed_local(e, IR_B32, "target");

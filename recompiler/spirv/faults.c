@@ -84,10 +84,13 @@ void emit_loop_guard(emitter *e) {
     if (!e->iterations) {
         e->iterations = emit_zeroed_local(e, IR_B32, "iterations");
     }
-    uint32_t count = emit_word_op(e, SpvOpIAdd, SPIRV_VALUE(m, SpvOpLoad, word, e->iterations), 1);
-    SPIRV_DO(m, SpvOpStore, e->iterations, count);
-    count = emit_word_op(e, SpvOpBitwiseAnd, count, ITERATIONS_BETWEEN_POLLS - 1);
-    emit_branch poll = emit_if(e, emit_word_test(e, SpvOpIEqual, count, 0));
+    /* The counter steps so that it overflows at each poll: a carry needs no instruction to test. */
+    uint32_t sum = SPIRV_VALUE(m, SpvOpIAddCarry, SPIRV_TYPE(m, SpvOpTypeStruct, word, word),
+                               SPIRV_VALUE(m, SpvOpLoad, word, e->iterations),
+                               spirv_u32(m, UINT32_MAX / ITERATIONS_BETWEEN_POLLS + 1));
+    SPIRV_DO(m, SpvOpStore, e->iterations, SPIRV_VALUE(m, SpvOpCompositeExtract, word, sum, 0));
+    uint32_t carry = SPIRV_VALUE(m, SpvOpCompositeExtract, word, sum, 1);
+    emit_branch poll = emit_if(e, emit_word_test(e, SpvOpINotEqual, carry, 0));
     uint32_t record = record_pointer(e);
     store_word(e, record, RECORD_WORD(looping), spirv_u32(m, 1));
     uint32_t asked =

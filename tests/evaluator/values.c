@@ -29,14 +29,16 @@ static void cast(subgroup *s, const uint32_t *words) {
     }
 }
 
-static void multiply_extended(subgroup *s, const uint32_t *words) {
+/* A sum or a product, as its low and its high word. */
+static void compute_extended(subgroup *s, const uint32_t *words) {
     bool is_signed = op_of(words) == SpvOpSMulExtended;
     EACH_LANE(s, lane) {
         uint64_t a = row_of(s, words[3], 0)[lane];
         uint64_t b = row_of(s, words[4], 0)[lane];
         uint64_t product = is_signed ? (uint64_t)(extended(a, 32) * extended(b, 32)) : a * b;
-        row_of(s, words[2], 0)[lane] = truncated(product, 32);
-        row_of(s, words[2], 1)[lane] = product >> 32;
+        uint64_t result = op_of(words) == SpvOpIAddCarry ? a + b : product;
+        row_of(s, words[2], 0)[lane] = truncated(result, 32);
+        row_of(s, words[2], 1)[lane] = result >> 32;
     }
 }
 
@@ -119,8 +121,9 @@ void run_value_instruction(subgroup *s, const uint32_t *words) {
         copy_row(s, row_of(s, words[2], 0), row_of(s, words[3], words[4]));
         break;
     case SpvOpBitcast: cast(s, words); break;
+    case SpvOpIAddCarry:
     case SpvOpUMulExtended:
-    case SpvOpSMulExtended: multiply_extended(s, words); break;
+    case SpvOpSMulExtended: compute_extended(s, words); break;
     case SpvOpGroupNonUniformAll:
     case SpvOpGroupNonUniformAny:
     case SpvOpGroupNonUniformBallot: vote(s, words); break;
