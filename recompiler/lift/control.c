@@ -85,7 +85,7 @@ static void lift_straight(lifter *l) {
         ir_fault(p, always, AGATE_FAULT_TRAP, ir_u64(p, l->instruction->simm16));
         break;
     }
-    case ISA_S_SENDMSG: (s->send_message ? s->send_message : lift_out_of_place)(l); break;
+    case ISA_S_SENDMSG: lift_by_stage(l, s->send_message); break;
     case ISA_S_ROUND_MODE: set_mode_field(l, MODE_ROUND_SHIFT); break;
     case ISA_S_DENORM_MODE: set_mode_field(l, MODE_DENORM_SHIFT); break;
     case ISA_S_CODE_END: lift_unsupported(l, "control runs past the end of the shader");

@@ -81,7 +81,7 @@ static void numbers_of(const float_unit *f, const ir_value *sources, unsigned co
         n[i] = float_number(f, sources[i]);
 }
 
-/* ---- The same, on a host that flushes f64 denormals ---- */
+/* ---- The same on significands and exponents apart, where the host would lose bits ---- */
 
 static ir_value add_apart(const float_unit *f, const ir_value *n) {
     scaled_number a = float_take_apart(f, n[0]);

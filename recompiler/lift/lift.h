@@ -5,6 +5,8 @@
 #ifndef AGATE_LIFT_LIFT_H
 #define AGATE_LIFT_LIFT_H
 
+#include <setjmp.h>
+
 #include "recompiler/ir/ir.h"
 #include "recompiler/isa/isa.h"
 
@@ -31,8 +33,7 @@ typedef struct lifter {
     uint32_t vgpr_count; /* How many the shader may touch: the bound of relative addressing. */
     ir_value exec;       /* The cached lift_exec, or IR_NONE. */
     struct register_file *registers;
-    bool guessed; /* As in code_instruction. */
-    uint32_t first_word;
+    jmp_buf *give_up; /* Set while lifting an instruction that may be data. */
 } lifter;
 
 /* ---- Registers as they are ---- */
@@ -67,11 +68,12 @@ ir_value lift_nonzero(lifter *l, ir_value value);
 /* The address of the next instruction, as a constant. It pins the module to its address. */
 ir_value lift_next_address(lifter *l);
 
-/* Ends the run with the instruction's text and `reason`. */
+/* Ends the run with the instruction's text and `reason`. An instruction that may be data becomes a
+ * fault instead, for the case that control does get there. */
 _Noreturn void lift_unsupported(lifter *l, const char *reason);
 
-/* For what the stage lacks. It returns, having made a fault, if the instruction may be data. */
-void lift_out_of_place(lifter *l);
+/* Calls one of the stage's hooks, which is NULL for what the stage lacks. */
+void lift_by_stage(lifter *l, void (*hook)(lifter *l));
 
 /* ---- One function for each family ---- */
 

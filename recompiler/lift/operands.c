@@ -126,6 +126,9 @@ ir_value lift_next_address(lifter *l) {
 }
 
 void lift_unsupported(lifter *l, const char *reason) {
+    if (l->give_up) {
+        longjmp(*l->give_up, 1);
+    }
     char text[128] = "the shader's entry or exit";
     if (l->instruction) {
         isa_format(l->instruction, l->wave_size, text, sizeof text);

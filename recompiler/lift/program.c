@@ -19,16 +19,11 @@ static bool is_interpolation(const lifter *l) {
            opcode == ISA_V_INTERP_P1LV_F16 || opcode == ISA_V_INTERP_P2_F16;
 }
 
-void lift_out_of_place(lifter *l) {
-    if (!l->guessed) {
+void lift_by_stage(lifter *l, void (*hook)(lifter *l)) {
+    if (!hook) {
         lift_unsupported(l, "it has no meaning in this stage");
     }
-    ir_value always = ir_bool(l->ir, true);
-    ir_fault(l->ir, always, AGATE_FAULT_ILLEGAL, ir_u64(l->ir, l->first_word));
-}
-
-static void call_stage(lifter *l, void (*hook)(lifter *l)) {
-    (hook ? hook : lift_out_of_place)(l);
+    hook(l);
 }
 
 static void check_decoded(lifter *l, const code_instruction *instruction) {
@@ -43,16 +38,8 @@ static void check_decoded(lifter *l, const code_instruction *instruction) {
 }
 
 static ir_value lift_instruction(lifter *l, const code_instruction *instruction) {
-    if (instruction->guessed && instruction->status != ISA_DECODED) {
-        l->offset = l->ir->origin = instruction->offset;
-        ir_value always = ir_bool(l->ir, true);
-        ir_fault(l->ir, always, AGATE_FAULT_ILLEGAL, ir_u64(l->ir, instruction->words[0]));
-        return IR_NONE;
-    }
     check_decoded(l, instruction);
     l->instruction = &instruction->decoded;
-    l->guessed = instruction->guessed;
-    l->first_word = instruction->words[0];
     l->info = &isa_opcodes[instruction->decoded.opcode];
     l->offset = l->ir->origin = instruction->offset;
     isa_encoding encoding = (isa_encoding)l->info->encoding;
@@ -62,21 +49,39 @@ static ir_value lift_instruction(lifter *l, const code_instruction *instruction)
     if (encoding < ISA_SOPP) {
         lift_scalar(l);
     } else if (is_interpolation(l)) {
-        call_stage(l, l->compilation->stage->interpolate);
+        lift_by_stage(l, l->compilation->stage->interpolate);
     } else if (encoding >= ISA_VOP1 && encoding <= ISA_VOP3P) {
         lift_vector(l);
     } else if (encoding == ISA_EXPORT) {
-        call_stage(l, l->compilation->stage->export_values);
+        lift_by_stage(l, l->compilation->stage->export_values);
     } else {
         lift_memory(l);
     }
     return IR_NONE;
 }
 
+/* Only a predicted jump target leads to this instruction, so it may be data. */
+static ir_value lift_guess(lifter *l, const code_instruction *instruction) {
+    if (instruction->status == ISA_DECODED) {
+        jmp_buf give_up;
+        if (!setjmp(give_up)) {
+            l->give_up = &give_up;
+            ir_value condition = lift_instruction(l, instruction);
+            l->give_up = NULL;
+            return condition;
+        }
+        l->give_up = NULL;
+    }
+    l->offset = l->ir->origin = instruction->offset;
+    ir_value always = ir_bool(l->ir, true);
+    ir_fault(l->ir, always, AGATE_FAULT_ILLEGAL, ir_u64(l->ir, instruction->words[0]));
+    return always;
+}
+
 static ir_value lift_code(lifter *l, const code *program, uint32_t index) {
     const code_instruction *all = program->instructions.items;
     for (;; index = all[index].next) {
-        ir_value condition = lift_instruction(l, &all[index]);
+        ir_value condition = (all[index].guessed ? lift_guess : lift_instruction)(l, &all[index]);
         if (all[index].ends_block || all[all[index].next].leader) {
             return condition;
         }

@@ -177,7 +177,8 @@ static const char *describe_fault(const agate_device *device, const agate_fault_
         return verb;
     }
     case AGATE_FAULT_ILLEGAL:
-        snprintf(cause, size, "the word 0x%08" PRIx64 " is no instruction of a user shader",
+        snprintf(cause, size,
+                 "the word 0x%08" PRIx64 " is no instruction of a user shader, or is not supported",
                  record->detail);
         return "illegal-instruction";
     case AGATE_FAULT_UNLINKED_CALL:

@@ -13,7 +13,8 @@ enum program {
     TRAP,
     RETURN_FROM_TRAP,
     WAIT_FOR_GROUPS,
-    JUMP_NEAR_DATA
+    JUMP_NEAR_DATA,
+    JUMP_NEAR_BAD_CODE,
 };
 
 static uint64_t run_kernel(guest *g, launch work) {
@@ -108,6 +109,13 @@ static void data_among_jump_targets_faults_only_when_it_runs(void **state) {
     RUN_FAILS(g, AGATE_GUEST_FAULT, "0xff800000 is no instruction");
 }
 
+static void bad_code_among_jump_targets_faults_only_when_it_runs(void **state) {
+    guest *g = *state;
+    expect_ramp(g, run_kernel(g, (launch){JUMP_NEAR_BAD_CODE, .threads = 32}), 32, 7, 0);
+    dispatch(g, (launch){JUMP_NEAR_BAD_CODE, .threads = 32, .arguments = {0x30}});
+    RUN_FAILS(g, AGATE_GUEST_FAULT, "ds_gws_barrier", "is not supported");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(a_subvector_loop_runs_each_half),
@@ -119,6 +127,7 @@ int main(void) {
         GUEST_TEST(a_waterfall_gives_each_lane_its_descriptor),
         GUEST_TEST(no_debugger_is_attached),
         GUEST_TEST(data_among_jump_targets_faults_only_when_it_runs),
+        GUEST_TEST(bad_code_among_jump_targets_faults_only_when_it_runs),
         GUEST_TEST(a_trap_is_a_fault),
         GUEST_TEST(a_trap_handlers_opcode_is_refused_by_name),
         GUEST_TEST(global_wave_sync_is_refused_by_name),

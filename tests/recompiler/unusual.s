@@ -159,3 +159,30 @@ debugged:
     .long 0xff800000
 chosen:
     store_at_thread v1
+
+// The same, but the other seven entries decode, as instructions that cannot be translated.
+.macro entry first, second=0xbf800000
+    .long \first, \second
+    s_endpgm
+    s_nop 0
+.endm
+.org 0xc00
+    s_and_b32 s7, s4, 0x70
+    s_getpc_b64 s[8:9]
+    s_add_u32 s7, s7, 16
+    s_add_u32 s8, s8, s7
+    s_addc_u32 s9, s9, 0
+    s_setpc_b64 s[8:9]
+    v_mov_b32 v1, 7
+    s_branch picked
+    s_nop 0
+    s_nop 0
+    entry 0x7e0002fe                // LDS as a direct operand.
+    entry 0x7e0002fa, 0xff013000    // A DPP control of gfx9.
+    entry 0xd8760000, 0x00000000    // ds_gws_barrier.
+    entry 0xf800180f, 0x00000000    // An export, from a compute shader.
+    entry 0x7ffe09ff, 0x00000000    // v_cvt_f64_i32 past the last VGPR.
+    entry 0xbf900001                // s_sendmsg.
+    entry 0xb980f802                // s_setreg_b32 of STATUS.
+picked:
+    store_at_thread v1
