@@ -9,15 +9,21 @@
 #include "painter.h"
 
 /* Of 255: half for rounding to a byte, and the rest for a GPU's 8-bit filter weights. */
-#define TOLERANCE 3.5
+#define TOLERANCE 2.5
+
+static double distance(const uint8_t seen[3], const double colour[3]) {
+    double most = 0;
+    for (size_t channel = 0; channel < 3; channel++)
+        most = fmax(most, fabs(seen[channel] - colour[channel]));
+    return most;
+}
 
 static void compare(const uint8_t *seen, const painted_pixel *painted, size_t count) {
     size_t compared[OBJECT_COUNT + 1] = {0}, in_doubt = 0, wrong = 0;
     double worst = 0, total = 0;
     for (size_t i = 0; i < count; i++) {
-        double error = 0;
-        for (size_t channel = 0; channel < 3; channel++)
-            error = fmax(error, fabs(seen[3 * i + channel] - painted[i].colour[channel]));
+        double error = fmin(distance(&seen[3 * i], painted[i].colour),
+                            distance(&seen[3 * i], painted[i].snapped_colour));
         if (painted[i].in_doubt) {
             in_doubt++;
             continue;

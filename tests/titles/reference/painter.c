@@ -2,11 +2,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "../sample/scene.h"
 
 #define TURN 6.283185307179586
-#define EDGE_DOUBT (1.0 / 128) /* Pixels. Rasterisers snap vertices to 1/256. */
+#define SUBPIXELS 256.0 /* Rasterisers snap vertices to this grid. */
+#define EDGE_DOUBT (2 / SUBPIXELS)
 #define DEPTH_DOUBT 4e-6
 
 enum {
@@ -98,6 +100,22 @@ static double area(const corner *from, const corner *to, double x, double y) {
     return (to->x - from->x) * (y - from->y) - (to->y - from->y) * (x - from->x);
 }
 
+/* The same from corners on the rasteriser's grid. */
+static void shade_snapped(const canvas *on, const corner *const corners[3], double x, double y,
+                          double colour[3]) {
+    corner snapped[3];
+    for (int i = 0; i < 3; i++)
+        snapped[i] = (corner){.x = rint(corners[i]->x * SUBPIXELS) / SUBPIXELS,
+                              .y = rint(corners[i]->y * SUBPIXELS) / SUBPIXELS};
+    double whole = area(&snapped[0], &snapped[1], snapped[2].x, snapped[2].y);
+    if (whole == 0)
+        return;
+    double weights[3];
+    for (int i = 0; i < 3; i++)
+        weights[i] = area(&snapped[(i + 1) % 3], &snapped[(i + 2) % 3], x, y) / whole;
+    shade(on, corners, weights, colour);
+}
+
 static void paint_pixel(const canvas *on, const corner *const corners[3], uint32_t x, uint32_t y) {
     double whole = area(corners[0], corners[1], corners[2]->x, corners[2]->y);
     double weights[3], inside = INFINITY, depth = 0, farthest = 0;
@@ -118,6 +136,8 @@ static void paint_pixel(const canvas *on, const corner *const corners[3], uint32
         pixel->depth = depth;
         pixel->object = (int)on->object;
         shade(on, corners, weights, pixel->colour);
+        memcpy(pixel->snapped_colour, pixel->colour, sizeof pixel->colour);
+        shade_snapped(on, corners, x + 0.5, y + 0.5, pixel->snapped_colour);
     }
     pixel->in_doubt = pixel->doubtful_depth <= pixel->depth + DEPTH_DOUBT;
 }
@@ -164,6 +184,7 @@ painted_pixel *paint_scene(uint32_t frame, uint32_t width, uint32_t height) {
     for (size_t i = 0; i < (size_t)width * height; i++)
         on.pixels[i] = (painted_pixel){
             .colour = {BACKGROUND & 0xFF, BACKGROUND >> 8 & 0xFF, BACKGROUND >> 16 & 0xFF},
+            .snapped_colour = {BACKGROUND & 0xFF, BACKGROUND >> 8 & 0xFF, BACKGROUND >> 16 & 0xFF},
             .depth = 1,
             .doubtful_depth = INFINITY,
             .object = OBJECT_COUNT};

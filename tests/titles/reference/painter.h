@@ -8,6 +8,9 @@
 
 typedef struct painted_pixel {
     double colour[3]; /* From 0 to 255, not rounded. */
+    /* NVIDIA interpolates between snapped corners and lavapipe between exact ones. On a sliver
+     * that moves a texture by a good part of a texel. */
+    double snapped_colour[3];
     double depth;
     int object; /* An object_name, or OBJECT_COUNT for the background. */
     /* A triangle's edge passes so near the centre, or two surfaces are so close, that a GPU's
