@@ -229,6 +229,12 @@ static void mark_flagged(agate_device *device, void *context) {
     while (!device_failed(device) && next_span(&walk, &span)) {
         const uint32_t *flag = &read->flags[(span.address - read->range.start) / PAGE_BYTES];
         for (struct pages pages; next_pages(&span, &pages);) {
+            static const uint32_t none[BLOCK_PAGES];
+            size_t count = (size_t)__builtin_popcountll(pages.mask);
+            if (memcmp(flag, none, count * sizeof *flag) == 0) {
+                flag += count;
+                continue;
+            }
             uint64_t hit = 0;
             for (uint64_t mask = pages.mask; mask; flag++)
                 hit |= (uint64_t)(*flag != 0) << take_page(&mask);
