@@ -42,18 +42,23 @@ static ir_value find_whole_wave_use(ir_program *p, const bool *live, uint32_t wi
     return votes_can_be_local(p, live, &culprit) ? IR_NONE : culprit;
 }
 
-/* Whether lanes that are free to branch apart also never need to be together. Atomics count against
- * that, since a lock that one lane holds may be waited for by the next. */
-static bool lanes_are_independent(const ir_program *p, const bool *live) {
+/* Whether there are votes, and nothing else needs the lanes together. Atomics count against that,
+ * since a lock that one lane holds may be waited for by the next. */
+static bool meets_only_to_vote(const ir_program *p, const bool *live) {
+    bool votes = false;
     for (ir_value value = 1; value < p->count; value++) {
+        if (!live[value]) {
+            continue;
+        }
         ir_op op = (ir_op)ir_get(p, value)->op;
-        if (live[value] && op != IR_ANY &&
-            ((ir_ops[op].flags & IR_CROSS_LANE) || op == IR_ATOMIC || op == IR_IMAGE_WRITE ||
-             op == IR_FENCE || op == IR_BARRIER || op == IR_CACHE_CONTROL)) {
+        if (op == IR_ANY) {
+            votes = true;
+        } else if ((ir_ops[op].flags & IR_CROSS_LANE) || op == IR_ATOMIC || op == IR_IMAGE_WRITE ||
+                   op == IR_FENCE || op == IR_BARRIER || op == IR_CACHE_CONTROL) {
             return false;
         }
     }
-    return true;
+    return votes;
 }
 
 static ir_value lay_out_compute(ir_program *p, lane_layout *layout) {
@@ -62,7 +67,7 @@ static ir_value lay_out_compute(ir_program *p, lane_layout *layout) {
         return IR_NONE;
     }
     const bool *live = ir_find_live(p);
-    bool independent = p->made[IR_ANY] && lanes_are_independent(p, live);
+    bool independent = p->made[IR_ANY] && meets_only_to_vote(p, live);
     ir_value culprit =
         is_cut || independent ? find_whole_wave_use(p, live, layout->width) : IR_NONE;
     layout->own_branches = independent && !culprit;

@@ -122,7 +122,10 @@ uint32_t spirv_constant(spirv_module *m, SpvOp op, uint32_t type, const uint32_t
 }
 
 uint32_t spirv_u32(spirv_module *m, uint32_t value) {
-    return spirv_constant(m, SpvOpConstant, spirv_number_type(m, false, 32, 1), &value, 1);
+    if (!m->word_type) {
+        m->word_type = spirv_number_type(m, false, 32, 1);
+    }
+    return spirv_constant(m, SpvOpConstant, m->word_type, &value, 1);
 }
 
 void spirv_name(spirv_module *m, uint32_t id, const char *name) {

@@ -30,6 +30,7 @@ typedef struct spirv_module {
     spirv_words interface;
     map declared; /* From a hash of a declaration to its place in SPIRV_GLOBALS, plus one. */
     uint32_t next_id;
+    uint32_t word_type; /* Zero until a constant needs it. */
     uint32_t glsl;
     uint32_t main;
     uint32_t label; /* Of the block being written. */
