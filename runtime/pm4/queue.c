@@ -133,7 +133,7 @@ static void send_scout(void *argument) {
              i < submit->info.buffer_count && count < SCOUTED_BUFFERS; i++)
             later[count++] = submit->buffers[i];
     pthread_mutex_unlock(&scheduler->lock);
-    queue->scouted = packets + 1 + scout_run(&queue->parser, later, count);
+    queue->scouted = packets + scout_run(&queue->parser, later, count);
 }
 
 /* Returns whether the whole submit has been parsed. */

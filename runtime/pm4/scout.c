@@ -74,7 +74,10 @@ uint32_t scout_run(const parser *from, const agate_command_buffer *later, size_t
         self->scouting = true;
         memcpy(self->stack, from->stack, sizeof self->stack);
         self->depth = from->depth;
+        /* A draw with a pre-pass has several pipelines, so the scout starts with that packet. */
+        self->stack[self->depth - 1] = from->attempted;
         self->regs = from->regs;
+        self->regs.dirty = GROUP_ALL;
         seen = walk(self, ahead, later, later_count);
     }
     forecast_destroy(ahead);

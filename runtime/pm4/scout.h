@@ -6,7 +6,7 @@
 
 #include "runtime/pm4/parser.h"
 
-/* Follows the packets after the one that `from` is running, and then `later` buffers. Returns how
+/* Follows the packets from the one that `from` is running, and then `later` buffers. Returns how
  * many packets it has seen. */
 uint32_t scout_run(const parser *from, const agate_command_buffer *later, size_t later_count);
 

@@ -73,6 +73,18 @@ static void later_draws_and_dispatches_find_their_pipelines_built(void **state) 
     EXPECT_ROWS(g, target, "wrgb....");
 }
 
+/* Stream-out sends the draw through the pre-pass: one compute and one graphics pipeline. */
+static void the_pre_pass_finds_its_pipelines_built(void **state) {
+    guest *g = *state;
+    uint64_t target = bind_scene(g);
+    uint64_t gate = draw_and_wait(g);
+    SET(g, VGT_STRMOUT_CONFIG, 1);
+    draw_box(g, 1, 0, 2, 1, 0, GREEN);
+    run_when_built(g, gate, 2);
+    assert_int_equal(stats_of(g).pipelines, 3);
+    EXPECT_ROWS(g, target, "wg......");
+}
+
 /* The scout takes conditions as met. What it finds behind this one would stop the device. */
 static void what_never_runs_cannot_fail(void **state) {
     guest *g = *state;
@@ -131,6 +143,7 @@ static void a_crash_on_a_worker_names_the_packet(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(later_draws_and_dispatches_find_their_pipelines_built),
+        GUEST_TEST(the_pre_pass_finds_its_pipelines_built),
         GUEST_TEST(what_never_runs_cannot_fail),
         GUEST_TEST(code_that_changes_after_the_scout_runs_as_changed),
         cmocka_unit_test(a_crash_on_a_worker_names_the_packet),
