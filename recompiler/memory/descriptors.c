@@ -64,7 +64,8 @@ uint32_t image_traits(uint32_t word1) {
 
 uint32_t sampler_traits(uint32_t word0) {
     uint32_t traits = word0 & 1U << SAMPLER_UNNORMALIZED.offset;
-    for (uint32_t shift = 0; shift < 9; shift += 3) {
+    /* Each of those modes has its top bit set. */
+    for (uint32_t shift = 0; (word0 & 0444) && shift < 9; shift += 3) {
         uint32_t mode = word0 >> shift & 7;
         if (mode == CLAMP_HALF_BORDER || mode == CLAMP_MIRROR_ONCE_HALF_BORDER ||
             mode == CLAMP_MIRROR_ONCE_BORDER)

@@ -215,11 +215,8 @@ static ir_value border_word(const image *im, term *word) {
     predictor *pr = &im->m->predictor;
     ir_program *p = im->p;
     const ir_value *words = im->args + IMAGE_DESCRIPTOR;
-    term swizzle = lower_field_term(im->m, im->old + IMAGE_DESCRIPTOR, IMAGE_BORDER_SWIZZLE);
-    term number = lower_field_term(im->m, im->old + IMAGE_DESCRIPTOR, IMAGE_FORMAT);
-    term selects = lower_field_term(im->m, im->old + IMAGE_DESCRIPTOR, IMAGE_SELECTORS);
-    *word = term_op(pr, IR_OR, swizzle, term_opk(pr, IR_SHL, number, 8));
-    *word = term_op(pr, IR_OR, *word, term_opk(pr, IR_SHL, selects, 20));
+    *word = term_op(pr, PREDICT_BORDER_WORD, argument_term(im, IMAGE_DESCRIPTOR + 1),
+                    argument_term(im, IMAGE_DESCRIPTOR + 3));
     if (term_is_exact(pr, *word) || (*word && come_together(im))) {
         ir_value value = descriptor_read(p, words, IMAGE_BORDER_SWIZZLE);
         value = ir_or(p, value, ir_opk(p, IR_SHL, descriptor_read(p, words, IMAGE_FORMAT), 8));

@@ -19,15 +19,35 @@ typedef struct run {
     uint64_t results[PREDICTION_MAX_STEPS];
 } run;
 
-bool prediction_read(const agate_guest *guest, uint64_t address, uint64_t limit, uint32_t count,
-                     uint64_t *words) {
+static inline bool read_words(const agate_guest *guest, uint64_t address, uint64_t limit,
+                              uint32_t count, uint64_t *words) {
     uint32_t read[4] = {0};
     uint64_t available = (limit + 3) / 4;
     size_t size = (available < count ? available : count) * sizeof *read;
     bool readable = !size || guest->read(guest->context, prediction_address(address), read, size);
-    for (uint32_t i = 0; i < count; i++)
-        words[i] = readable ? read[i] : 0;
+    if (!readable)
+        memset(read, 0, sizeof read);
+    switch (count) {
+    case 4: words[3] = read[3]; /* Fall through. */
+    case 3: words[2] = read[2]; /* Fall through. */
+    case 2: words[1] = read[1]; /* Fall through. */
+    default: words[0] = read[0];
+    }
     return readable;
+}
+
+bool prediction_read(const agate_guest *guest, uint64_t address, uint64_t limit, uint32_t count,
+                     uint64_t *words) {
+    return read_words(guest, address, limit, count, words);
+}
+
+static uint32_t field_of(uint32_t word, descriptor_field field) {
+    return word >> field.offset & ((1U << field.count) - 1);
+}
+
+static uint32_t border_word_of(uint32_t word1, uint32_t word3) {
+    return field_of(word3, IMAGE_BORDER_SWIZZLE) | field_of(word1, IMAGE_FORMAT) << 8 |
+           field_of(word3, IMAGE_SELECTORS) << 20;
 }
 
 uint64_t prediction_evaluate(const prediction_step *step, const uint64_t *args,
@@ -39,6 +59,8 @@ uint64_t prediction_evaluate(const prediction_step *step, const uint64_t *args,
         result = image_traits((uint32_t)args[0]);
     else if (step->op == PREDICT_SAMPLER_TRAITS)
         result = sampler_traits((uint32_t)args[0]);
+    else if (step->op == PREDICT_BORDER_WORD)
+        result = border_word_of((uint32_t)args[0], (uint32_t)args[1]);
     else if (step->op != IR_CONST)
         ir_evaluate((ir_op)step->op, (ir_type)step->type, args, &result);
     return result;
@@ -61,16 +83,22 @@ static bool run_steps(run *r, uint32_t first, uint32_t end) {
         case IR_SUB: *result = (a - b) & step->imm; break;
         case IR_MUL: *result = a * b & step->imm; break;
         case IR_SHR: *result = a >> (b & (step->type == IR_B64 ? 63 : 31)); break;
+        case IR_SHL: *result = a << (b & (step->type == IR_B64 ? 63 : 31)) & step->imm; break;
         case IR_UMIN: *result = a < b ? a : b; break;
         case IR_UMAX: *result = a > b ? a : b; break;
         case IR_EQ: *result = a == b; break;
         case IR_ULT: *result = a < b; break;
         case IR_PACK: *result = a | b << 32; break;
+        case PREDICT_IMAGE_TRAITS: *result = image_traits((uint32_t)a); break;
+        case PREDICT_SAMPLER_TRAITS: *result = sampler_traits((uint32_t)a); break;
+        case PREDICT_BORDER_WORD: *result = border_word_of((uint32_t)a, (uint32_t)b); break;
         case PREDICT_NEXT_WORD: break;
         case PREDICT_INDEX: *result = r->index; break;
         case PREDICT_READ:
-            readable &= prediction_read(r->guest, a, b, (uint32_t)step->imm, result) ||
+            readable &= read_words(r->guest, a, b, (uint32_t)step->imm, result) ||
                         !(step->required || step->indexed);
+            result += step->imm - 1;
+            step += step->imm - 1;
             break;
         default:
             *result =

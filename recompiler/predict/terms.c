@@ -93,7 +93,7 @@ term term_make(predictor *pr, unsigned op, uint64_t imm, const term args[3]) {
                       .unsure = op == PREDICT_READ && (imm & READ_IS_UNSURE)};
     uint64_t values[3] = {0};
     uint32_t open_size = node.step.indexed;
-    bool constant = op < IR_OP_COUNT;
+    bool constant = op < IR_OP_COUNT || op == PREDICT_BORDER_WORD;
     for (uint32_t i = 0; i < argument_count(op); i++) {
         const term_node *arg = term_get(pr, args[i]);
         if (!args[i] || arg->depth == DEEPEST_TERM)

@@ -105,12 +105,13 @@ bool bindings_begin(draw_context *context, uint64_t border_colours) {
 
 static void use_range(const struct visit *visit, const agate_resource *resource) {
     agate_device *device = visit->context->device;
-    if (!results_settle(visit->context, resource->address, resource->size) ||
-        !memory_use(device, resource->address, resource->size, resource->written) ||
-        resource->slot == AGATE_NO_SLOT)
-        return;
     struct gpu_range range;
-    if (memory_locate(device, resource->address, resource->size, &range))
+    if (!results_settle(visit->context, resource->address, resource->size))
+        return;
+    if (resource->slot == AGATE_NO_SLOT)
+        memory_use(device, resource->address, resource->size, resource->written);
+    else if (memory_use_located(device, resource->address, resource->size, resource->written,
+                                &range))
         memcpy(&visit->slots[resource->slot], &range.address, sizeof range.address);
     else
         device_fail(device, AGATE_GUEST_FAULT,

@@ -94,18 +94,20 @@ static bool host_reads_indices(const struct vulkan_features *features, const dra
 bool primitives_prepare(draw_context *context, const registers *regs, const draw_call *call,
                         host_draw *out) {
     const struct vulkan_features *features = &context->device->vk.features;
-    assembler a = {.type = REG_FIELD(regs, VGT_PRIMITIVE_TYPE, PRIM_TYPE),
-                   .guest_last = REG_FIELD(regs, PA_SU_SC_MODE_CNTL, PROVOKING_VTX_LAST)};
-    a.host_last = a.guest_last && features->provoking_vertex.provokingVertexLast;
-    const struct primitive_type *type = assembler_type(a.type);
+    uint32_t number = REG_FIELD(regs, VGT_PRIMITIVE_TYPE, PRIM_TYPE);
+    bool guest_last = REG_FIELD(regs, PA_SU_SC_MODE_CNTL, PROVOKING_VTX_LAST);
+    bool host_last = guest_last && features->provoking_vertex.provokingVertexLast;
+    const struct primitive_type *type = assembler_type(number);
     uint32_t restart_index = 0;
     bool restarts = primitives_restart_index(regs, call, &restart_index);
     bool host_restarts =
         restarts && restart_index == largest_index(call) &&
         (type->first != type->step || features->list_restart.primitiveTopologyListRestart);
-    if (type->topology == NO_TOPOLOGY || a.guest_last != a.host_last || restarts != host_restarts ||
+    if (type->topology == NO_TOPOLOGY || guest_last != host_last || restarts != host_restarts ||
         (call->index_size && !host_reads_indices(features, call)))
-        return assemble(context, regs, call, &a, out);
+        return assemble(
+            context, regs, call,
+            &(assembler){.type = number, .guest_last = guest_last, .host_last = host_last}, out);
 
     *out = (host_draw){.topology = type->topology, .restart = restarts, .count = call->count};
     if (!call->index_size)

@@ -25,6 +25,7 @@ enum {
 struct variant {
     struct variant *next;
     program *program;
+    uint64_t checked;           /* Memory's clock before its code was last found current. */
     struct memory_watch code[]; /* One for each of the program's code ranges. */
 };
 
@@ -214,6 +215,7 @@ static bool code_matches(const struct request *request, const program *p) {
 static bool variant_current(const struct request *request, struct variant *variant) {
     agate_device *device = request->context->device;
     bool changed = false;
+    variant->checked = memory_clock(device);
     for (uint32_t i = 0; i < variant->program->info->code_range_count; i++) {
         if (memory_changed(device, &variant->code[i])) {
             memory_watch_reset(device, &variant->code[i]);
@@ -230,7 +232,8 @@ static bool predict(const struct request *request, const program *p) {
 static program *find_at_site(const struct request *request) {
     struct variant **head = &request->site->variants;
     for (struct variant **link = head, *variant; (variant = *link);) {
-        if (!variant_current(request, variant)) {
+        if (!memory_undisturbed(request->context->device, variant->checked) &&
+            !variant_current(request, variant)) {
             *link = variant->next;
             free(variant);
         } else if (predict(request, variant->program)) {

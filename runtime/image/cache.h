@@ -17,6 +17,7 @@ struct image_use {
     struct part part;
     bool attachment;
     bool written;
+    bool repeated; /* Its plane already counts as written there. */
 };
 
 struct image_cache {
@@ -39,6 +40,7 @@ struct image_cache {
     uint64_t evicted;
     struct {
         uint64_t since;
+        bool pending; /* They count as kept once their work has ended, and marked them written. */
         size_t count;
         struct image_use uses[AGATE_MAX_TARGETS + PLANE_COUNT];
     } targets;

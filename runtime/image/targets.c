@@ -142,7 +142,10 @@ bool target_use_colour(agate_device *device, const struct colour_registers *regi
         return false;
     if (target->view_format == VK_FORMAT_UNDEFINED)
         return true;
-    const struct image_use use = {cache_find(device, &request), target->part, true, written};
+    const struct image_use use = {.plane = cache_find(device, &request),
+                                  .part = target->part,
+                                  .attachment = true,
+                                  .written = written};
     if (use.plane == NULL)
         return false;
     target->image = use.plane->image;
@@ -220,7 +223,10 @@ bool target_use_depth(agate_device *device, const struct depth_registers *regist
     target->image = found->image;
     for (int i = 0; i < PLANE_COUNT; i++) {
         struct plane *plane = &target->image->planes[i];
-        const struct image_use use = {plane, target->part, true, (written & plane->aspect) != 0};
+        const struct image_use use = {.plane = plane,
+                                      .part = target->part,
+                                      .attachment = true,
+                                      .written = (written & plane->aspect) != 0};
         const struct metadata metadata = depth_metadata(registers, i);
         if (plane->image != NULL && !uses_add(device, &use, &metadata))
             return false;

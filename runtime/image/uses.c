@@ -10,13 +10,14 @@ void images_begin_work(agate_device *device, uint64_t border_colours) {
     struct image_cache *cache = device->images;
     cache->border_colours = border_colours;
     cache->uses.count = 0;
+    cache->targets.pending = false;
     cache->table_entries.count = 0;
     /* A failure has failed the device, which the calls that follow report. */
     (void)(cache_trim(device) && samplers_trim(device));
     cache->work_began = memory_clock(device);
 }
 
-static bool push_use(agate_device *device, const struct image_use *use) {
+static inline bool push_use(agate_device *device, const struct image_use *use) {
     struct image_use *added = ARRAY_PUSH(device, device->images->uses);
     if (added != NULL)
         *added = *use;
@@ -47,18 +48,26 @@ bool uses_repeat(agate_device *device, const struct image_use *use, uint64_t sin
 
 void images_keep_targets(agate_device *device) {
     struct image_cache *cache = device->images;
-    cache->targets.since = cache->work_began;
+    cache->targets.since = 0;
+    cache->targets.pending = true;
     cache->targets.count = cache->uses.count;
-    for (size_t i = 0; i < cache->uses.count; i++)
+    for (size_t i = 0; i < cache->uses.count; i++) {
         cache->targets.uses[i] = cache->uses.items[i];
+        cache->targets.uses[i].repeated = true;
+    }
 }
 
 bool images_repeat_targets(agate_device *device) {
-    const struct image_cache *cache = device->images;
-    bool repeated = still_holds(device, cache->targets.since);
-    for (size_t i = 0; repeated && i < cache->targets.count; i++)
-        repeated = uses_repeat(device, &cache->targets.uses[i], cache->targets.since);
-    return repeated;
+    struct image_cache *cache = device->images;
+    if (!still_holds(device, cache->targets.since))
+        return false;
+    /* The list has held them before, so it has room. */
+    cache->uses.count = cache->targets.count;
+    for (size_t i = 0; i < cache->targets.count; i++) {
+        cache->uses.items[i] = cache->targets.uses[i];
+        cache->uses.items[i].plane->image->used = ++cache->clock;
+    }
+    return true;
 }
 
 bool images_bind(agate_device *device, const agate_resource *resource, uint32_t *slots) {
@@ -139,8 +148,12 @@ void images_end_work(agate_device *device) {
             *(use->written ? &image->attachment_write : &image->attachment_read) = now;
         else
             *(use->written ? &image->shader_write : &image->shader_read) = now;
-        if (use->written)
+        if (use->written && use->repeated && memory_undisturbed(device, cache->targets.since))
+            image->written = ++cache->clock;
+        else if (use->written)
             plane_mark_written(device, use->plane, use->part);
     }
     cache->uses.count = 0;
+    if (cache->targets.pending)
+        cache->targets.since = cache->work_began;
 }

@@ -42,10 +42,15 @@ static const uint8_t *quiet_bytes(struct guest_memory *memory, uint64_t address,
         return NULL;
     struct block *block = pages.block;
     block->read_epoch = memory->epoch;
-    return (block->dirty | block->returning | block->claimed) & pages.mask ? NULL : bytes;
+    if ((block->dirty | block->returning | block->claimed) & pages.mask)
+        return NULL;
+    uint64_t inside = address % PAGE_BYTES;
+    memory->last_read = (struct quiet_page){address - inside, bytes - inside, memory->writes};
+    return bytes;
 }
 
-bool memory_read(agate_device *device, uint64_t address, void *bytes, size_t size) {
+__attribute__((noinline)) static bool read_afresh(agate_device *device, uint64_t address,
+                                                  void *bytes, size_t size) {
     const uint8_t *quiet = device->recording ? NULL : quiet_bytes(device->memory, address, size);
     if (quiet) {
         memcpy(bytes, quiet, size);
@@ -53,6 +58,19 @@ bool memory_read(agate_device *device, uint64_t address, void *bytes, size_t siz
     }
     return memory_mapped(device, address, size, false) && make_readable(device, address, size) &&
            memory_peek(device, address, bytes, size);
+}
+
+bool memory_read(agate_device *device, uint64_t address, void *bytes, size_t size) {
+    enum {
+        DESCRIPTOR_PIECE = 16 /* What prediction mostly reads, several times from one table. */
+    };
+    const struct guest_memory *memory = device->memory;
+    uint64_t inside = address - memory->last_read.address;
+    if (size != DESCRIPTOR_PIECE || inside > PAGE_BYTES - DESCRIPTOR_PIECE ||
+        memory->last_read.writes != memory->writes || device->recording)
+        return read_afresh(device, address, bytes, size);
+    memcpy(bytes, memory->last_read.bytes + inside, DESCRIPTOR_PIECE);
+    return true;
 }
 
 const void *memory_view(agate_device *device, uint64_t address, uint64_t size) {

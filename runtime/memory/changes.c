@@ -6,7 +6,6 @@
 
 void memory_new_epoch(agate_device *device) {
     device->memory->epoch++;
-    device->memory->writes++;
     memory_disturb(device->memory);
 }
 

@@ -65,9 +65,7 @@ bool memory_locate(agate_device *device, uint64_t address, uint64_t size, struct
     if (!whole_span(device->memory, address, size, &span) &&
         !join_spans(device->memory, address, size, &span))
         return false;
-    const struct gpu_range *start = &span.chunk->gpu;
-    *range = (struct gpu_range){start->buffer, start->offset + span.offset,
-                                start->address + span.offset, NULL};
+    *range = span_on_gpu(&span);
     return true;
 }
 

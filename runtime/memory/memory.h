@@ -71,6 +71,11 @@ size_t memory_begin_uses(agate_device *device);
 /* Brings the GPU's view of the range up to date. Unmapped parts are ignored. */
 bool memory_use(agate_device *device, uint64_t address, uint64_t size, bool write);
 
+/* memory_use and memory_locate. Also false, without failing the device, unless the range is
+ * memory_contiguous. */
+bool memory_use_located(agate_device *device, uint64_t address, uint64_t size, bool write,
+                        struct gpu_range *range);
+
 /* For a shader whose accesses could not be bounded. */
 bool memory_use_anywhere(agate_device *device, bool write);
 

@@ -110,6 +110,13 @@ enum {
     LOG2_LONG_READS = 6
 };
 
+/* A page that the CPU can read as it is, while the memory's `writes` stay the same. */
+struct quiet_page {
+    uint64_t address;
+    const uint8_t *bytes;
+    uint64_t writes;
+};
+
 struct claimed_span {
     struct memory_claim *claim;
     struct span span;
@@ -142,7 +149,8 @@ struct guest_memory {
     uint64_t clock; /* Grows with each epoch and each change. */
     /* The clock at the last epoch, change of mappings, or write or claim to a watched page. */
     uint64_t disturbed;
-    uint64_t writes; /* Grows with each epoch, and each write or claim to any page. */
+    uint64_t writes; /* Grows then too, and with a write or claim to any other page. */
+    struct quiet_page last_read;
     ARRAY(struct use) uses;
     struct long_read long_reads[1 << LOG2_LONG_READS];
     ARRAY(struct pages) dirty_blocks;
@@ -231,6 +239,12 @@ static inline bool next_span(struct span_walk *walk, struct span *span) {
     return true;
 }
 
+static inline struct gpu_range span_on_gpu(const struct span *span) {
+    const struct gpu_range *start = &span->chunk->gpu;
+    return (struct gpu_range){start->buffer, start->offset + span->offset,
+                              start->address + span->offset, NULL};
+}
+
 /* `count` is from 1 to 64 - `first`. */
 static inline uint64_t page_mask(unsigned first, unsigned count) {
     return UINT64_MAX >> (BLOCK_PAGES - count) << first;
@@ -288,6 +302,7 @@ static inline uint64_t unexamined(const struct guest_memory *memory, const struc
 
 static inline void memory_disturb(struct guest_memory *memory) {
     memory->disturbed = ++memory->clock;
+    memory->writes++;
 }
 
 /* The pages' newest contents are now elsewhere, or different. */

@@ -38,7 +38,7 @@ static bool prepare(agate_device *device, struct span span) {
     return !device->memory->mirror || span_examine(device, span);
 }
 
-static bool add_use(agate_device *device, const struct span *span, bool write) {
+static inline bool add_use(agate_device *device, const struct span *span, bool write) {
     struct use *use = ARRAY_PUSH(device, device->memory->uses);
     if (use)
         *use = (struct use){*span, write};
@@ -46,7 +46,7 @@ static bool add_use(agate_device *device, const struct span *span, bool write) {
 }
 
 /* What is known of reads of the span, which may be nothing. NULL if it is short. */
-static struct long_read *long_read_of(struct guest_memory *memory, const struct span *span) {
+static inline struct long_read *long_read_of(struct guest_memory *memory, const struct span *span) {
     if (span->size <= BLOCK_BYTES)
         return NULL;
     const uint64_t golden_ratio = 0x9E3779B97F4A7C15;
@@ -91,6 +91,18 @@ bool memory_use(agate_device *device, uint64_t address, uint64_t size, bool writ
         if (!use_span(device, &span, write))
             return false;
     return true;
+}
+
+bool memory_use_located(agate_device *device, uint64_t address, uint64_t size, bool write,
+                        struct gpu_range *range) {
+    struct span span;
+    if (!whole_span(device->memory, address, size, &span))
+        return memory_mapped(device, address, size, write) &&
+               memory_locate(device, address, size, range) &&
+               memory_use(device, address, size, write);
+    *range = span_on_gpu(&span);
+    return span.mapping->range.access & (write ? AGATE_GPU_WRITE : AGATE_GPU_READ) &&
+           use_span(device, &span, write);
 }
 
 bool memory_use_anywhere(agate_device *device, bool write) {
@@ -146,6 +158,7 @@ static void mark(agate_device *device, const struct use *use) {
         *(use->write ? &memory->wild_write_barrier : &memory->wild_read_barrier) = barrier;
         memory->wild_serial = device->recorder.serial;
         memory->wild_stores |= use->write;
+        memory->writes += use->write;
     }
     struct span rest = use->span;
     uint64_t written = 0;
@@ -221,13 +234,12 @@ bool memory_copy_from_buffer(agate_device *device, uint64_t to, struct gpu_range
 }
 
 bool memory_gather(agate_device *device, uint64_t address, uint64_t size, struct gpu_range *range) {
-    bool mapped = memory_mapped(device, address, size, false);
-    if (mapped && memory_locate(device, address, size, range))
-        return memory_use(device, address, size, false);
+    if (memory_use_located(device, address, size, false, range) || device_failed(device))
+        return !device_failed(device);
     uint64_t padded = align_up(max_u64(size, 1), sizeof(uint32_t));
     if (!recorder_allocate(device, MEMORY_DEVICE, padded, 256, range))
         return false;
-    if (!mapped)
+    if (!memory_mapped(device, address, size, false))
         device->vk.CmdFillBuffer(recorder_commands(device), range->buffer, range->offset, padded,
                                  0);
     return memory_copy_to_buffer(device, *range, address, size);

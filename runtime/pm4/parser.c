@@ -66,7 +66,8 @@ static inline const uint32_t *fetch(parser *self, const agate_command_buffer *bu
     return move_window(self, buffer, dwords) ? self->window : NULL;
 }
 
-static inline bool take_packet(parser *self, agate_command_buffer *buffer, packet *p) {
+__attribute__((always_inline)) static inline bool
+take_packet(parser *self, agate_command_buffer *buffer, packet *p) {
     self->origin.packet = "packet";
     self->origin.packet_address = buffer->address;
     const uint32_t *words = fetch(self, buffer, 1);

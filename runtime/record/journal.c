@@ -176,7 +176,7 @@ void journal_begin_turn(parser *self, uint64_t submit) {
     queue_state_take(self, &open->found);
 }
 
-static inline void add_step(agate_device *device, struct step step) {
+static void add_step(agate_device *device, struct step step) {
     struct step *slot = ARRAY_PUSH(device, device->journal->open->steps);
     if (slot)
         *slot = step;
@@ -227,18 +227,31 @@ static bool steers(uint32_t opcode) {
            opcode == PM4_WAIT_REG_MEM64;
 }
 
-void journal_note(parser *self, const packet *p) {
+/* The leg has room for the packet and its shaders. */
+static inline void add_packet(parser *self, struct leg *leg, const packet *p) {
+    struct step *step = &leg->steps.items[leg->steps.count];
+    uint32_t shaders = self->origin.shader_count;
+    leg->steps.count += 1 + shaders;
+    step->is_shader = false;
+    step->words = (agate_command_buffer){p->address, p->dwords + 1};
+    step->header = p->header;
+    for (uint32_t i = 0; i < shaders; i++)
+        *++step = (struct step){.is_shader = true, .shader = self->origin.shaders[i]};
+    self->attempted.dwords = 0;
+    self->device->has_drawn |= self->context->stats.draws;
+}
+
+static bool has_room(const struct leg *leg) {
+    return leg->steps.count + WORK_MAX_SHADERS < leg->steps.capacity;
+}
+
+__attribute__((noinline)) static void note_and_tend(parser *self, struct leg *leg,
+                                                    const packet *p) {
     agate_device *device = self->device;
-    const struct leg *leg = device->journal->open;
-    if (!leg)
-        return;
-    if (!steers(pm4_opcode(p->header))) {
-        add_step(device, (struct step){.words = {p->address, p->dwords + 1}, .header = p->header});
-        for (uint32_t i = 0; i < self->origin.shader_count; i++)
-            add_step(device, (struct step){.is_shader = true, .shader = self->origin.shaders[i]});
-        self->attempted.dwords = 0;
-        device->has_drawn |= self->context->stats.draws;
-    }
+    if (!steers(pm4_opcode(p->header)) &&
+        (has_room(leg) ||
+         array_grow(device, &leg->steps.items, &leg->steps.capacity, sizeof(struct step))))
+        add_packet(self, leg, p);
     /* After a wait, the CPU's writes must come between the packets. */
     bool woken = device->recording && leg->epoch != memory_epoch(device) && !self->blocked;
     if ((woken || leg->steps.count >= MAX_LEG_STEPS) && !device_failed(device)) {
@@ -246,6 +259,17 @@ void journal_note(parser *self, const packet *p) {
         journal_end_turn(device);
         journal_begin_turn(self, submit);
     }
+}
+
+void journal_note(parser *self, const packet *p) {
+    struct leg *leg = self->device->journal->open;
+    if (!leg)
+        return;
+    if (!self->device->recording && has_room(leg) && leg->steps.count < MAX_LEG_STEPS &&
+        !steers(pm4_opcode(p->header)))
+        add_packet(self, leg, p);
+    else
+        note_and_tend(self, leg, p);
 }
 
 void journal_retire(const parser *self, uint64_t submit) {
