@@ -8,30 +8,12 @@
 #include "runtime/core/array.h"
 #include "runtime/core/crash.h"
 #include "runtime/draw/bindings.h"
+#include "runtime/draw/orders.h"
 
 enum {
     MOST_WORKERS = 8,
     RECORDS_AHEAD = 48,
     CRASH_POLL_NANOSECONDS = 100 * 1000 * 1000,
-};
-
-/* All that a pipeline is made from, as the disk cache keeps it. */
-struct recipe {
-    uint64_t modules[PIPELINE_STAGES]; /* Hashes of SPIR-V, or zero. */
-    pipeline_state state;
-};
-
-/* The bytes of a recipe, less the padding at its end. */
-enum {
-    RECIPE_BYTES = offsetof(struct recipe, state) + sizeof(pipeline_state)
-};
-
-/* What a worker needs: a record of the disk cache, or else a recipe and its shaders. */
-struct order {
-    const store_record *stored;
-    struct recipe recipe;
-    agate_shader *shaders[PIPELINE_STAGES];
-    struct work origin;
 };
 
 struct entry {
@@ -49,7 +31,9 @@ struct pipelines {
     pthread_t workers[MOST_WORKERS];
     size_t worker_count;
 
-    pthread_mutex_t lock; /* Guards what follows. */
+    /* Guards what follows. Only the device's thread changes the map and an entry's `modules`, so it
+     * may read those without. */
+    pthread_mutex_t lock;
     pthread_cond_t changed;
     struct map entries;
     ARRAY(uint64_t) coming; /* Keys of entries. */
@@ -114,15 +98,9 @@ static void save_driver_data(const struct pipelines *self) {
     free(data);
 }
 
-static void free_order(struct order *order) {
-    for (size_t i = 0; order && i < PIPELINE_STAGES; i++)
-        agate_shader_free(order->shaders[i]);
-    free(order);
-}
-
 static void destroy_entry(agate_device *device, void *value) {
     struct entry *entry = value;
-    free_order(entry->order);
+    order_free(entry->order);
     device->vk.DestroyPipeline(device->vk.device, entry->pipeline, NULL);
     free(entry);
 }
@@ -191,33 +169,6 @@ static struct recipe make_recipe(const pipeline_state *state,
 
 /* ---- Building ahead ---- */
 
-static bool read_order(const struct store *store, struct order *order) {
-    void *recipe = store_read(store, order->stored);
-    bool whole = recipe && order->stored->size == RECIPE_BYTES;
-    if (whole)
-        memcpy(&order->recipe, recipe, RECIPE_BYTES);
-    free(recipe);
-    for (size_t i = 0; whole && i < PIPELINE_STAGES; i++) {
-        if (!order->recipe.modules[i])
-            continue;
-        order->shaders[i] = programs_load(store, store_by_name(store, order->recipe.modules[i]));
-        whole = order->shaders[i];
-    }
-    return whole;
-}
-
-static VkPipeline build_order(const struct pipelines *self, struct order *order) {
-    if (order->stored && !read_order(self->store, order))
-        return VK_NULL_HANDLE;
-    const agate_shader_info *modules[PIPELINE_STAGES];
-    for (size_t i = 0; i < PIPELINE_STAGES; i++)
-        modules[i] = order->shaders[i] ? agate_shader_get_info(order->shaders[i]) : NULL;
-    crash_note_build(&order->origin);
-    VkPipeline pipeline = pipeline_build(&self->builder, &order->recipe.state, modules);
-    crash_note_build(NULL);
-    return pipeline;
-}
-
 /* A pipeline that fails here is built again if the run needs it, and reported then. */
 static void *work(void *argument) {
     struct pipelines *self = argument;
@@ -237,8 +188,8 @@ static void *work(void *argument) {
         entry->building = true;
         self->busy_workers++;
         pthread_mutex_unlock(&self->lock);
-        VkPipeline pipeline = build_order(self, order);
-        free_order(order);
+        VkPipeline pipeline = order_build(order, &self->builder, self->store);
+        order_free(order);
         pthread_mutex_lock(&self->lock);
         entry->pipeline = pipeline;
         entry->building = false;
@@ -250,24 +201,20 @@ static void *work(void *argument) {
     return NULL;
 }
 
-/* One core is left to the device's thread, which also builds pipelines. */
+/* The device's thread mostly waits for them, so it needs no core of its own. */
 static void start_workers(struct pipelines *self) {
     cpu_set_t cores;
-    size_t others = sched_getaffinity(0, sizeof cores, &cores) ? 0 : (size_t)CPU_COUNT(&cores) - 1;
-    size_t wanted = min_u64(max_u64(others, 1), MOST_WORKERS);
+    size_t count = sched_getaffinity(0, sizeof cores, &cores) ? 1 : (size_t)CPU_COUNT(&cores);
+    size_t wanted = min_u64(count, MOST_WORKERS);
     while (self->worker_count < wanted &&
            pthread_create(&self->workers[self->worker_count], NULL, work, self) == 0)
         pthread_setname_np(self->workers[self->worker_count++], "agate pipelines");
 }
 
-/* An empty order for a pipeline that is not known yet, or NULL. Only the device's thread adds
- * entries, so it stays unknown until the order is placed. */
-static struct order *new_order(struct pipelines *self, uint64_t key) {
-    bool known = map_find(&self->entries, key);
-    return known ? NULL : device_calloc(self->builder.device, 1, sizeof(struct order));
-}
-
+/* For a key that has no entry. Takes the order over, and accepts NULL. */
 static void place_order(struct pipelines *self, uint64_t key, struct order *order) {
+    if (!order)
+        return;
     pthread_mutex_lock(&self->lock);
     struct entry *entry =
         ARRAY_RESERVE(self->builder.device, self->coming) ? add_entry(self, key) : NULL;
@@ -276,7 +223,7 @@ static void place_order(struct pipelines *self, uint64_t key, struct order *orde
         self->coming.items[self->coming.count++] = key;
         pthread_cond_broadcast(&self->changed);
     } else {
-        free_order(order);
+        order_free(order);
     }
     pthread_mutex_unlock(&self->lock);
     if (!self->worker_count)
@@ -289,40 +236,17 @@ void pipelines_look_ahead(draw_context *context, store_record *reached) {
         if (reached->kind != RECORD_PIPELINE || reached->taken)
             continue;
         reached->taken = true;
-        struct order *order = new_order(self, reached->name);
-        if (order) {
-            order->stored = reached;
-            place_order(self, reached->name, order);
-        }
+        if (!map_find(&self->entries, reached->name))
+            place_order(self, reached->name, order_from_record(reached));
     }
-}
-
-static agate_shader *copy_shader(const agate_shader *shader) {
-    agate_shader *copy = NULL;
-    size_t size = agate_shader_save(shader, NULL, 0);
-    void *bytes = malloc(size);
-    if (bytes)
-        agate_shader_load(bytes, agate_shader_save(shader, bytes, size), &copy);
-    free(bytes);
-    return copy;
 }
 
 void pipelines_order(draw_context *context, const pipeline_state *state,
                      const program *const stages[PIPELINE_STAGES], const struct work *origin) {
     struct recipe recipe = make_recipe(state, stages);
     uint64_t key = XXH3_64bits(&recipe, RECIPE_BYTES);
-    struct order *order = new_order(context->pipelines, key);
-    if (!order)
-        return;
-    order->recipe = recipe;
-    order->origin = *origin;
-    for (size_t i = 0; i < PIPELINE_STAGES; i++) {
-        if (stages[i] && !(order->shaders[i] = copy_shader(stages[i]->shader))) {
-            free_order(order);
-            return;
-        }
-    }
-    place_order(context->pipelines, key, order);
+    if (!map_find(&context->pipelines->entries, key))
+        place_order(context->pipelines, key, order_from_programs(&recipe, stages, origin));
 }
 
 uint64_t pipelines_built_ahead(draw_context *context) {
@@ -347,7 +271,7 @@ static struct entry *take_entry(struct pipelines *self, uint64_t key) {
     if (entry && entry->building) {
         entry = NULL;
     } else if (entry) {
-        free_order(entry->order);
+        order_free(entry->order);
         entry->order = NULL;
     }
     pthread_mutex_unlock(&self->lock);
@@ -381,7 +305,6 @@ VkPipeline pipelines_graphics(draw_context *context, const pipeline_state *state
     struct pipelines *self = context->pipelines;
     struct recipe recipe = make_recipe(state, stages);
     uint64_t key = XXH3_64bits(&recipe, RECIPE_BYTES);
-    /* Only this thread changes the map, and an entry's `modules`. */
     struct entry *entry = map_find(&self->entries, key);
     if (entry && entry->modules[0])
         return entry->pipeline;
