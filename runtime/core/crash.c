@@ -23,24 +23,34 @@ static struct sigaction earlier[NSIG];
 static agate_device *_Atomic watched;
 static _Thread_local const struct work *built_ahead;
 
-static void report_crash(agate_device *device, int number, const char *who) {
-    char cause[100];
-    snprintf(cause, sizeof cause, "%s crashed with SIG%s", who, sigabbrev_np(number));
-    device->abandoned = true;
-    work_report_unfinished(device, "crash", cause);
-}
-
 void crash_check(agate_device *device) {
     int number = atomic_load(&device->crash_signal);
-    if (number && !device->abandoned)
-        report_crash(device, number, "the driver");
+    if (!number || device->abandoned)
+        return;
+    const struct work *build = atomic_load(&device->crashed_build);
+    char cause[100];
+    snprintf(cause, sizeof cause, "the driver crashed with SIG%s%s", sigabbrev_np(number),
+             build ? " while it built a pipeline ahead" : "");
+    device->abandoned = true;
+    const struct work *work = build && build->packet ? build : NULL;
+    if (build)
+        report_incident(device, &(struct incident){.status = AGATE_HANG,
+                                                   .kind = "crash",
+                                                   .cause = cause,
+                                                   .work = work,
+                                                   .first_unfinished = work});
+    else
+        work_report_unfinished(device, "crash", cause);
 }
 
-/* Nobody looks while no work is unfinished, and then the crash was not the work's. */
+/* Nobody looks while no work is unfinished, and then the crash was not the work's. A worker's is
+ * looked for as long as a submit runs. */
 static bool is_noticed(agate_device *device, int number) {
+    if (built_ahead)
+        atomic_store(&device->crashed_build, built_ahead);
     atomic_store(&device->crash_signal, number);
     for (int i = 0; i < NOTICE_MILLISECONDS * REPORT_SECONDS && !device_failed(device); i++) {
-        if (i > NOTICE_MILLISECONDS && !recorder_busy(&device->recorder))
+        if (i > NOTICE_MILLISECONDS && !built_ahead && !recorder_busy(&device->recorder))
             break;
         usleep(1000);
     }
@@ -49,28 +59,6 @@ static bool is_noticed(agate_device *device, int number) {
 
 void crash_note_build(const struct work *work) {
     built_ahead = work;
-}
-
-/* Returns whether the device's owner has had the report. It may never, if the thread that crashed
- * holds a lock of the driver's. */
-static bool report_build(agate_device *device, int number) {
-    char cause[100];
-    snprintf(cause, sizeof cause, "the driver crashed with SIG%s while it built a pipeline ahead",
-             sigabbrev_np(number));
-    const struct work *work = built_ahead->packet ? built_ahead : NULL;
-    report_incident(device, &(struct incident){.status = AGATE_HANG,
-                                               .kind = "crash",
-                                               .cause = cause,
-                                               .work = work,
-                                               .first_unfinished = work});
-    atomic_store(&device->crash_signal, number);
-    for (int i = 0; i < NOTICE_MILLISECONDS * REPORT_SECONDS; i++) {
-        if (atomic_load(&device->published))
-            return true;
-        usleep(1000);
-    }
-    device_log(device, AGATE_LOG_ERROR, "%s", device->failure.message);
-    return false;
 }
 
 static void report_from_handler(agate_device *device, int number) {
@@ -91,8 +79,7 @@ static void on_crash(int number, siginfo_t *signal, void *context) {
     if (device && (!sent || signal->si_pid == getpid())) {
         if (device_lock_is_ours() && atomic_exchange(&watched, NULL))
             report_from_handler(device, number);
-        else if (built_ahead ? report_build(device, number)
-                             : gettid() != getpid() && is_noticed(device, number))
+        else if (gettid() != getpid() && is_noticed(device, number))
             for (;;)
                 pause();
     }

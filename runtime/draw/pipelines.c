@@ -266,7 +266,7 @@ static struct entry *take_entry(struct pipelines *self, uint64_t key) {
     struct entry *entry = map_find(&self->entries, key);
     if (!entry)
         entry = add_entry(self, key);
-    while (entry && entry->building && !device_failed(device))
+    for (; entry && entry->building && !device_failed(device); crash_check(device))
         wait_for_change(self);
     if (entry && entry->building) {
         entry = NULL;

@@ -83,7 +83,7 @@ static bool make_progress(agate_device *device, VkResult waited) {
     struct recorder *recorder = &device->recorder;
     if (waited != VK_TIMEOUT)
         vulkan_check(device, waited, "waiting for work");
-    if (recorder_busy(recorder))
+    if (recorder_busy(recorder) || atomic_load(&device->crashed_build))
         crash_check(device);
     if (!device_failed(device) && recorder_busy(recorder))
         look_at_timeline(device);

@@ -1,5 +1,6 @@
 /* Pipelines that workers build because the command stream shows them coming. */
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "scene.h"
@@ -148,5 +149,8 @@ int main(void) {
         GUEST_TEST(code_that_changes_after_the_scout_runs_as_changed),
         cmocka_unit_test(a_crash_on_a_worker_names_the_packet),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    /* The abandoned device's driver may still be compiling, so no exit handler may run. */
+    fflush(NULL);
+    _exit(failed);
 }
