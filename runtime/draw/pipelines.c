@@ -82,8 +82,13 @@ void pipelines_stop(draw_context *context) {
     for (crash_check(device); self->busy_workers && !device->abandoned; crash_check(device))
         wait_for_change(self);
     pthread_mutex_unlock(&self->lock);
-    while (self->worker_count && !device->abandoned)
-        pthread_join(self->workers[--self->worker_count], NULL);
+    while (self->worker_count) {
+        pthread_t worker = self->workers[--self->worker_count];
+        if (device->abandoned)
+            pthread_detach(worker);
+        else
+            pthread_join(worker, NULL);
+    }
 }
 
 static void save_driver_data(const struct pipelines *self) {

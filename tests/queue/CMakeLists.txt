@@ -9,6 +9,8 @@ foreach(name packets dispatches draws pixels repeats cache scout)
     set_property(TEST test_${name} APPEND PROPERTY LABELS threads)
 endforeach()
 
+add_test(NAME test_scout_crash COMMAND test_scout crash)
+
 foreach(program many_draws submit_cost cold_frame)
     add_executable(${program} ${program}.c)
     target_link_libraries(${program} PRIVATE test_guest)

@@ -1,6 +1,7 @@
 /* Pipelines that workers build because the command stream shows them coming. */
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "scene.h"
@@ -127,7 +128,7 @@ static VkResult crash_on_worker(VkDevice device, VkPipelineCache cache, uint32_t
     return create_pipelines(device, cache, count, infos, allocator, pipelines);
 }
 
-/* Its device is abandoned, and keeps the process's crash signals, so it comes last. */
+/* Its device is abandoned, and keeps the process's crash signals, so it runs alone. */
 static void a_crash_on_a_worker_names_the_packet(void **state) {
     (void)state;
     static guest *g;
@@ -141,15 +142,17 @@ static void a_crash_on_a_worker_names_the_packet(void **state) {
     agate_device_destroy(g->device);
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         GUEST_TEST(later_draws_and_dispatches_find_their_pipelines_built),
         GUEST_TEST(the_pre_pass_finds_its_pipelines_built),
         GUEST_TEST(what_never_runs_cannot_fail),
         GUEST_TEST(code_that_changes_after_the_scout_runs_as_changed),
-        cmocka_unit_test(a_crash_on_a_worker_names_the_packet),
     };
-    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest crashes[] = {cmocka_unit_test(a_crash_on_a_worker_names_the_packet)};
+    if (count < 2 || strcmp(arguments[1], "crash") != 0)
+        return cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = cmocka_run_group_tests(crashes, NULL, NULL);
     /* The abandoned device's driver may still be compiling, so no exit handler may run. */
     fflush(NULL);
     _exit(failed);
