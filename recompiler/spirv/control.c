@@ -10,6 +10,7 @@ typedef struct construct {
     uint32_t other; /* The label of an if's second arm, or of a loop's continue target. */
     uint32_t header;
     uint32_t outer_loop;
+    bool first_arm_left; /* By a jump, so that it does not reach the merge. */
     bool guards_repeats; /* A loop's guard is on each way back to its top, and not at the top. */
     int32_t origin;      /* What that guard reports. */
 } construct;
@@ -25,6 +26,7 @@ typedef struct function {
     uint32_t loop;   /* The innermost, in `open`. */
     uint32_t target; /* Variables, or zero if not needed. */
     uint32_t resume;
+    uint32_t dead_merge; /* The label of the last merge that neither arm reaches. */
     ARENA_LIST(uint32_t) arriving;
 } function;
 
@@ -132,8 +134,21 @@ static void begin_if(function *f, const step *at) {
     spirv_label(m, first);
 }
 
+static bool control_gets_here(const function *f) {
+    return f->e->module.label && f->e->module.label != f->dead_merge;
+}
+
+static void end_if(function *f) {
+    construct top = f->open.items[--f->open.count];
+    if (top.first_arm_left && !control_gets_here(f)) {
+        f->dead_merge = top.branch.merge;
+    }
+    emit_end_if(f->e, top.branch);
+}
+
 static void begin_else(function *f) {
-    const construct *top = &f->open.items[f->open.count - 1];
+    construct *top = &f->open.items[f->open.count - 1];
+    top->first_arm_left = !control_gets_here(f);
     emit_jump(f->e, top->branch.merge);
     emit_close_scope(f->e, top->branch.scope);
     emit_open_scope(f->e);
@@ -175,7 +190,7 @@ static void guard_loop(function *f, const step *at) {
 static void jump(function *f, step_jump how) {
     if (how != JUMP_NONE) {
         const construct *loop = &f->open.items[f->loop];
-        if (how == JUMP_CONTINUE && loop->guards_repeats && f->e->module.label) {
+        if (how == JUMP_CONTINUE && loop->guards_repeats && control_gets_here(f)) {
             f->e->origin = loop->origin;
             emit_loop_guard(f->e);
         }
@@ -273,10 +288,10 @@ static void write_step(function *f, const step *at) {
         push(f)->branch = branch;
         break;
     }
-    case STEP_END_IF: emit_end_if(e, f->open.items[--f->open.count].branch); break;
+    case STEP_END_IF: end_if(f); break;
     case STEP_LOOP:
         begin_loop(f);
-        if (!e->compilation->options.no_loop_guard) {
+        if (!e->compilation->options.no_loop_guard && !loop_is_short(e->ir, at->block, at->last)) {
             guard_loop(f, at);
         }
         break;

@@ -45,6 +45,10 @@ typedef struct structure {
  * again at the number of blocks. */
 structure structure_program(ir_program *p, bool suspends);
 
+/* Whether the loop over those blocks holds no other, and is certain to end within a few dozen
+ * trips. */
+bool loop_is_short(const ir_program *p, uint32_t header, uint32_t last);
+
 bool block_ends_in_barrier(const ir_program *p, uint32_t block);
 
 #endif

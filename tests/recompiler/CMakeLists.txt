@@ -27,3 +27,4 @@ endforeach()
 add_test(NAME recompile_stress_shapes
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/stress_shapes.py $<TARGET_FILE:recompile_corpus>)
 set_tests_properties(recompile_stress_shapes PROPERTIES SKIP_RETURN_CODE 77)
+agate_test(test_guards SOURCES test_guards.c LIBRARIES agate_recompiler_objects)
