@@ -74,6 +74,11 @@ uint32_t sampler_traits(uint32_t word0) {
     return traits;
 }
 
+uint32_t sampler_border_word(uint32_t word1, uint32_t word3) {
+    return get(word3, IMAGE_BORDER_SWIZZLE) | get(word1, IMAGE_FORMAT) << 8 |
+           get(word3, IMAGE_SELECTORS) << 20;
+}
+
 bool image_descriptor_is_valid(const uint32_t *words) {
     return get(words[3], IMAGE_TYPE) >= IMAGE_TYPE_FIRST && get(words[1], IMAGE_FORMAT);
 }

@@ -108,6 +108,9 @@ enum sampler_clamp {
 /* The first word of an S#, with only those modes and FORCE_UNNORMALIZED left in it. */
 uint32_t sampler_traits(uint32_t word0);
 
+/* The fifth word of a sampler (see agate_resource), from two words of its image. */
+uint32_t sampler_border_word(uint32_t word1, uint32_t word3);
+
 bool image_descriptor_is_valid(const uint32_t *words);
 
 /* The order in which the formats of one layout are numbered. */

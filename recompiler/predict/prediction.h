@@ -22,7 +22,7 @@ enum prediction_op {
     PREDICT_INDEX,          /* The entry of a table that is being visited. */
     PREDICT_IMAGE_TRAITS,   /* Word 1 of a T#: see image_traits. */
     PREDICT_SAMPLER_TRAITS, /* Word 0 of an S#: see sampler_traits. */
-    PREDICT_BORDER_WORD,    /* Words 1 and 3 of a T#: the fifth word of its sampler. */
+    PREDICT_BORDER_WORD,    /* Words 1 and 3 of a T#: see sampler_border_word. */
     PREDICT_UNKNOWN,        /* Only while recompiling. imm: the IR value. */
 };
 

@@ -41,15 +41,6 @@ bool prediction_read(const agate_guest *guest, uint64_t address, uint64_t limit,
     return read_words(guest, address, limit, count, words);
 }
 
-static uint32_t field_of(uint32_t word, descriptor_field field) {
-    return word >> field.offset & ((1U << field.count) - 1);
-}
-
-static uint32_t border_word_of(uint32_t word1, uint32_t word3) {
-    return field_of(word3, IMAGE_BORDER_SWIZZLE) | field_of(word1, IMAGE_FORMAT) << 8 |
-           field_of(word3, IMAGE_SELECTORS) << 20;
-}
-
 uint64_t prediction_evaluate(const prediction_step *step, const uint64_t *args,
                              const agate_guest *guest) {
     uint64_t result = step->imm;
@@ -60,7 +51,7 @@ uint64_t prediction_evaluate(const prediction_step *step, const uint64_t *args,
     else if (step->op == PREDICT_SAMPLER_TRAITS)
         result = sampler_traits((uint32_t)args[0]);
     else if (step->op == PREDICT_BORDER_WORD)
-        result = border_word_of((uint32_t)args[0], (uint32_t)args[1]);
+        result = sampler_border_word((uint32_t)args[0], (uint32_t)args[1]);
     else if (step->op != IR_CONST)
         ir_evaluate((ir_op)step->op, (ir_type)step->type, args, &result);
     return result;
@@ -91,7 +82,7 @@ static bool run_steps(run *r, uint32_t first, uint32_t end) {
         case IR_PACK: *result = a | b << 32; break;
         case PREDICT_IMAGE_TRAITS: *result = image_traits((uint32_t)a); break;
         case PREDICT_SAMPLER_TRAITS: *result = sampler_traits((uint32_t)a); break;
-        case PREDICT_BORDER_WORD: *result = border_word_of((uint32_t)a, (uint32_t)b); break;
+        case PREDICT_BORDER_WORD: *result = sampler_border_word((uint32_t)a, (uint32_t)b); break;
         case PREDICT_NEXT_WORD: break;
         case PREDICT_INDEX: *result = r->index; break;
         case PREDICT_READ:

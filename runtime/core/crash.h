@@ -8,8 +8,8 @@
 void crash_watch(agate_device *device);
 void crash_unwatch(agate_device *device);
 
-/* This thread is building the pipeline of that work, whose `packet` may be NULL. NULL: no longer.
- */
+/* This thread is building the pipeline of that work, until it passes NULL. A work from the disk
+ * cache has no `packet`. */
 void crash_note_build(const struct work *work);
 
 /* Fails the device if a driver's thread has crashed. */

@@ -24,9 +24,9 @@ struct agate_device {
     char *report;            /* The same as text, once `published`. */
     atomic_bool published;
     atomic_int crash_signal; /* That of a driver's thread. */
-    const struct work
-        *_Atomic crashed_build; /* What that thread was building ahead, if anything. */
-    bool gpu_at_fault;          /* The failure came from running work, not from parsing it. */
+    /* What that thread was building ahead, if anything. */
+    const struct work *_Atomic crashed_build;
+    bool gpu_at_fault; /* The failure came from running work, not from parsing it. */
     agate_error validation_error;
     bool abandoned; /* Hung or lost: waiting for the Vulkan device or destroying it could block. */
 
