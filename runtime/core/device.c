@@ -30,6 +30,11 @@ uint64_t clock_nanoseconds(void) {
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 
+struct timespec clock_deadline(uint64_t nanoseconds) {
+    uint64_t wake = clock_nanoseconds() + nanoseconds;
+    return (struct timespec){(time_t)(wake / 1000000000), (long)(wake % 1000000000)};
+}
+
 void device_log(agate_device *device, agate_log_level level, const char *format, ...) {
     char *message;
     va_list arguments;

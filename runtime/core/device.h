@@ -82,4 +82,7 @@ static inline bool device_failed(const agate_device *device) {
 /* Monotonic. */
 uint64_t clock_nanoseconds(void);
 
+/* That far from now on the same clock, for a timed wait. */
+struct timespec clock_deadline(uint64_t nanoseconds);
+
 #endif

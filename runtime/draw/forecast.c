@@ -27,7 +27,6 @@ struct forecast {
     uint32_t recompiles;
     struct work work;    /* The packet at hand and its shaders so far, for a report. */
     uint64_t bytes_read; /* For the stage at hand. */
-    bool unsure;         /* One of its reads failed. */
 };
 
 forecast *forecast_create(draw_context *context) {
@@ -53,13 +52,14 @@ void forecast_destroy(forecast *self) {
 
 /* ---- Shaders ---- */
 
+static bool has_read_too_much(const forecast *self) {
+    return self->bytes_read > MOST_BYTES_READ;
+}
+
 static bool peek(void *context, uint64_t address, void *bytes, size_t size) {
     forecast *self = context;
-    agate_device *device = self->context->device;
     self->bytes_read += size;
-    self->unsure |= self->bytes_read > MOST_BYTES_READ;
-    return !self->unsure && memory_mapped(device, address, size, false) &&
-           memory_peek(device, address, bytes, size);
+    return !has_read_too_much(self) && memory_read_now(self->context->device, address, bytes, size);
 }
 
 static bool is_contiguous(void *context, uint64_t address, uint64_t size, bool write) {
@@ -67,10 +67,9 @@ static bool is_contiguous(void *context, uint64_t address, uint64_t size, bool w
     return memory_contiguous(self->context->device, address, size, write);
 }
 
-static const program *recompile(forecast *self, const stage_setup *setup,
+static const program *recompile(forecast *self, uint64_t key, const stage_setup *setup,
                                 const agate_guest *guest) {
     agate_device *device = self->context->device;
-    uint64_t key = programs_site_key(setup);
     struct guess *others = map_find(&self->sites, key);
     struct guess *made = device_calloc(device, 1, sizeof *made);
     if (!made || !map_put(device, &self->sites, key, made)) {
@@ -84,7 +83,7 @@ static const program *recompile(forecast *self, const stage_setup *setup,
     agate_recompile_error error;
     if (agate_recompile(&options, &shader, &error))
         return NULL;
-    if (self->unsure) {
+    if (has_read_too_much(self)) {
         agate_shader_free(shader);
         return NULL;
     }
@@ -98,18 +97,17 @@ static const program *find_or_recompile(forecast *self, const registers *regs,
     stage_user_data(regs, setup->state.stage, user_data);
     const agate_guest guest = {setup->code_address, user_data, peek, is_contiguous, self};
     self->bytes_read = 0;
-    self->unsure = false;
-    const program *known = programs_guess(self->context, setup, &guest);
+    uint64_t key = programs_site_key(setup);
+    const program *known = programs_guess(self->context, key, &guest);
     if (known)
         return known;
-    for (const struct guess *guess = map_find(&self->sites, programs_site_key(setup)); guess;
-         guess = guess->next) {
+    for (const struct guess *guess = map_find(&self->sites, key); guess; guess = guess->next) {
         if (!guess->program.shader)
             return NULL;
         if (agate_shader_predict(guess->program.shader, &guest, NULL, NULL))
             return &guess->program;
     }
-    return recompile(self, setup, &guest);
+    return recompile(self, key, setup, &guest);
 }
 
 static const program *guess_program(forecast *self, const registers *regs,

@@ -278,6 +278,8 @@ static void send_stencil_pass(draw_context *context, VkCommandBuffer commands) {
 static bool copy_stand_ins(draw_context *context,
                            bool (*copy)(agate_device *, const struct stand_in *, VkRect2D)) {
     const struct graphics *g = context->graphics;
+    if (!g->stood_in)
+        return true;
     VkRect2D area =
         g->viewports.count == 1 ? g->viewports.scissors[0] : (VkRect2D){.extent = g->views.extent};
     for (uint32_t i = 0; g->stood_in >> i && area.extent.width; i++)
@@ -294,7 +296,7 @@ VkCommandBuffer graphics_begin_draw(draw_context *context, const registers *regs
     struct graphics *g = context->graphics;
     bool rebind = false;
     if (!choose_pipeline(context, vertex->program, &rebind) || !plan_stencil_passes(context) ||
-        (g->stood_in && !copy_stand_ins(context, stand_in_fill)))
+        !copy_stand_ins(context, stand_in_fill))
         return NULL;
     if (g->views_changed || !device->recorder.rendering)
         recorder_barrier(device);
@@ -347,7 +349,6 @@ void graphics_end_draw(draw_context *context, VkCommandBuffer commands) {
     work_end(context->device);
     results_end_queries(context, commands);
     /* A failure has failed the device, which the parser sees. */
-    if (context->graphics->stood_in)
-        (void)copy_stand_ins(context, stand_in_return);
+    (void)copy_stand_ins(context, stand_in_return);
     images_end_work(context->device);
 }

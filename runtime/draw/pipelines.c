@@ -66,8 +66,7 @@ bool pipelines_create(draw_context *context) {
 
 /* A worker that has crashed in the driver signals nothing, so this also returns now and then. */
 static void wait_for_change(struct pipelines *self) {
-    uint64_t wake = clock_nanoseconds() + CRASH_POLL_NANOSECONDS;
-    struct timespec time = {(time_t)(wake / 1000000000), (long)(wake % 1000000000)};
+    struct timespec time = clock_deadline(CRASH_POLL_NANOSECONDS);
     pthread_cond_clockwait(&self->changed, &self->lock, CLOCK_MONOTONIC, &time);
 }
 

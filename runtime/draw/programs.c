@@ -352,9 +352,9 @@ program *programs_select(draw_context *context, program_site *site, const uint32
     return found;
 }
 
-const program *programs_guess(const draw_context *context, const stage_setup *setup,
+const program *programs_guess(const draw_context *context, uint64_t site_key,
                               const agate_guest *guest) {
-    const program_site *site = map_find(&context->programs->sites, programs_site_key(setup));
+    const program_site *site = map_find(&context->programs->sites, site_key);
     for (const struct variant *variant = site ? site->variants : NULL; variant;
          variant = variant->next)
         if (agate_shader_predict(variant->program->shader, guest, NULL, NULL))

@@ -48,7 +48,7 @@ program *programs_select(draw_context *context, program_site *site, const uint32
                          agate_resource_visitor *visit, void *visit_context);
 
 /* For forecasts: a variant that the site has, and that fits. Its code may have changed. */
-const program *programs_guess(const draw_context *context, const stage_setup *setup,
+const program *programs_guess(const draw_context *context, uint64_t site_key,
                               const agate_guest *guest);
 uint64_t programs_site_key(const stage_setup *setup);
 agate_recompile_options programs_options(const agate_device *device,

@@ -67,10 +67,6 @@ static struct plane **bucket_of(struct image_cache *cache, uint64_t address) {
     return &cache->buckets[(address * golden_ratio) >> (64 - LOG2_PLANE_BUCKETS)];
 }
 
-static int first_plane(const struct image_key *key) {
-    return key->shapes[PLANE_MAIN].levels != 0 ? PLANE_MAIN : PLANE_STENCIL;
-}
-
 static bool stands_in(const struct plane *plane, const struct image_request *request) {
     const struct image_key *wanted = &request->key;
     const struct image_key *key = &plane->image->key;
@@ -86,7 +82,7 @@ static bool stands_in(const struct plane *plane, const struct image_request *req
 
 static bool serves(const struct plane *plane, const struct image_request *request) {
     const struct image *image = plane->image;
-    const bool same = plane == &image->planes[first_plane(&request->key)] &&
+    const bool same = plane == &image->planes[image_key_first_plane(&request->key)] &&
                       memcmp(&image->key, &request->key, sizeof image->key) == 0;
     if (!same && !stands_in(plane, request))
         return false;
@@ -117,12 +113,12 @@ static struct plane *add_image(agate_device *device, const struct image_request 
             *bucket = plane;
         }
     }
-    return &image->planes[first_plane(&image->key)];
+    return &image->planes[image_key_first_plane(&image->key)];
 }
 
 struct plane *cache_find(agate_device *device, const struct image_request *request) {
     struct image_cache *cache = device->images;
-    const uint64_t address = request->key.shapes[first_plane(&request->key)].address;
+    const uint64_t address = request->key.shapes[image_key_first_plane(&request->key)].address;
     /* Any that serves would be right, but the one written last needs no copy. */
     struct plane *best = NULL;
     for (struct plane *plane = *bucket_of(cache, address); plane; plane = plane->next_in_bucket) {

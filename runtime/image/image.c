@@ -115,7 +115,7 @@ VkExtent3D image_extent(const struct image *image, uint32_t level) {
 }
 
 static const struct surface_shape *first_shape(const struct image_key *key) {
-    return &key->shapes[key->shapes[PLANE_MAIN].levels != 0 ? PLANE_MAIN : PLANE_STENCIL];
+    return &key->shapes[image_key_first_plane(key)];
 }
 
 static void describe(const struct image *image, char *text, size_t size) {

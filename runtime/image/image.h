@@ -52,6 +52,11 @@ struct image_key {
     uint8_t unused[6];
 };
 
+/* A stencil surface alone has no main plane. */
+static inline int image_key_first_plane(const struct image_key *key) {
+    return key->shapes[PLANE_MAIN].levels != 0 ? PLANE_MAIN : PLANE_STENCIL;
+}
+
 static inline bool image_key_unpacks(const struct image_key *key) {
     return key->unpacked.layout != LAYOUT_INVALID;
 }

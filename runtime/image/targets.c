@@ -238,11 +238,11 @@ bool target_use_depth(agate_device *device, const struct depth_registers *regist
 
 static struct target_view describe(const agate_device *device, const struct target *target,
                                    const struct image_key *key) {
-    const bool has_main = key->shapes[PLANE_MAIN].levels != 0;
-    const uint32_t samples = 1U << key->shapes[has_main ? PLANE_MAIN : PLANE_STENCIL].log2_samples;
+    const int first = image_key_first_plane(key);
+    const uint32_t samples = 1U << key->shapes[first].log2_samples;
     VkImageAspectFlags aspects = VK_IMAGE_ASPECT_COLOR_BIT;
     if (target->format.layout == LAYOUT_INVALID)
-        aspects = (has_main ? VK_IMAGE_ASPECT_DEPTH_BIT : 0) |
+        aspects = (first == PLANE_MAIN ? VK_IMAGE_ASPECT_DEPTH_BIT : 0) |
                   (key->shapes[PLANE_STENCIL].levels != 0 ? VK_IMAGE_ASPECT_STENCIL_BIT : 0);
     return (struct target_view){
         .format = target->view_format,

@@ -30,6 +30,10 @@ bool memory_peek(agate_device *device, uint64_t address, void *bytes, size_t siz
     return to == (uint8_t *)bytes + size;
 }
 
+bool memory_read_now(agate_device *device, uint64_t address, void *bytes, size_t size) {
+    return memory_mapped(device, address, size, false) && memory_peek(device, address, bytes, size);
+}
+
 /* Descriptors and packets: inside one block, where the GPU is writing nothing. */
 static const uint8_t *quiet_bytes(struct guest_memory *memory, uint64_t address, size_t size) {
     struct span span;

@@ -17,6 +17,7 @@ void pages_stamp(struct guest_memory *memory, const struct pages *pages) {
     if (!pages->mask)
         return;
     uint64_t *stamps = &pages->chunk->stamps[page_offset(pages, 0) / PAGE_BYTES];
+    /* Not pages_disturb: finding a change is no new write, and most draws find one. */
     if (pages->block->watched & pages->mask)
         memory_disturb(memory);
     pages->block->stamp = ++memory->clock;

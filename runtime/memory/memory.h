@@ -26,6 +26,9 @@ bool memory_read(agate_device *device, uint64_t address, void *bytes, size_t siz
 /* The guest's bytes as they are, whatever their protection. Never waits. */
 bool memory_peek(agate_device *device, uint64_t address, void *bytes, size_t size);
 
+/* Like memory_read, but it takes the bytes as they are. Never waits. */
+bool memory_read_now(agate_device *device, uint64_t address, void *bytes, size_t size);
+
 /* Like memory_read but in place, valid for the device's life. Also NULL if the pages are not
  * physically adjacent: use memory_read then. */
 const void *memory_view(agate_device *device, uint64_t address, uint64_t size);

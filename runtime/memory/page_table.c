@@ -89,7 +89,7 @@ static void make_entries(struct guest_memory *memory, uint64_t address, uint64_t
                          (access & AGATE_GPU_WRITE ? 0 : AGATE_PAGE_NO_WRITE);
         uint64_t *entry = &entries[(span.address - address) / PAGE_BYTES];
         for (uint64_t at = 0; at < span.size; at += PAGE_BYTES)
-            *entry++ = (span.chunk->gpu.address + span.offset + at) | flags;
+            *entry++ = (span_on_gpu(&span).address + at) | flags;
     }
 }
 

@@ -209,15 +209,14 @@ static bool copy_spans(agate_device *device, uint64_t address, struct gpu_range 
          next_span(&walk, &span);) {
         if (!(span.mapping->range.access & (to_guest ? AGATE_GPU_WRITE : AGATE_GPU_READ)))
             continue;
-        VkBuffer guest = span.chunk->gpu.buffer;
-        VkDeviceSize inside = span.chunk->gpu.offset + span.offset;
+        struct gpu_range guest = span_on_gpu(&span);
         VkDeviceSize offset = other.offset + (span.address - address % ADDRESS_LIMIT);
         if (to_guest)
-            device->vk.CmdCopyBuffer(commands, other.buffer, guest, 1,
-                                     &(VkBufferCopy){offset, inside, span.size});
+            device->vk.CmdCopyBuffer(commands, other.buffer, guest.buffer, 1,
+                                     &(VkBufferCopy){offset, guest.offset, span.size});
         else
-            device->vk.CmdCopyBuffer(commands, guest, other.buffer, 1,
-                                     &(VkBufferCopy){inside, offset, span.size});
+            device->vk.CmdCopyBuffer(commands, guest.buffer, other.buffer, 1,
+                                     &(VkBufferCopy){guest.offset, offset, span.size});
     }
     recorder_barrier(device);
     return true;

@@ -40,10 +40,8 @@ bool parser_enter(parser *self, agate_command_buffer buffer, bool chain) {
 }
 
 bool parser_read(parser *self, uint64_t address, void *bytes, size_t size) {
-    if (!self->scouting)
-        return access_read(self->context, address, bytes, size);
-    return memory_mapped(self->device, address, size, false) &&
-           memory_peek(self->device, address, bytes, size);
+    return self->scouting ? memory_read_now(self->device, address, bytes, size)
+                          : access_read(self->context, address, bytes, size);
 }
 
 static bool move_window(parser *self, const agate_command_buffer *buffer, uint32_t dwords) {

@@ -187,8 +187,7 @@ __attribute__((noinline)) static bool take_turn(agate_queue *queue, struct submi
 }
 
 static void sleep_until_work(struct scheduler *scheduler, uint64_t arrivals, bool poll) {
-    uint64_t wake = clock_nanoseconds() + POLL_NANOSECONDS;
-    struct timespec time = {(time_t)(wake / 1000000000), (long)(wake % 1000000000)};
+    struct timespec time = clock_deadline(POLL_NANOSECONDS);
     pthread_mutex_lock(&scheduler->lock);
     if (arrivals == scheduler->arrivals && poll)
         pthread_cond_timedwait(&scheduler->work_arrived, &scheduler->lock, &time);

@@ -9,7 +9,8 @@
 enum {
     MEMORY_BYTES = 16 << 20,
     EVENT_BOTTOM_OF_PIPE = 0x528,
-    TO_MEMORY = 5 << 8
+    TO_MEMORY = 5 << 8,
+    DISPATCH_WAVE32 = 0x8001,
 };
 
 static void check(agate_status status, const agate_error *error) {
@@ -132,6 +133,14 @@ void set_registers(guest *g, uint32_t first, const uint32_t *values, size_t coun
 
 uint32_t *emit_write(guest *g, uint64_t address, uint32_t value) {
     return EMIT(g, WRITE_DATA, TO_MEMORY, ADDRESS(address), value);
+}
+
+void emit_shader_write(guest *g, uint64_t code, uint64_t address, uint32_t value) {
+    SET(g, COMPUTE_PGM_LO, LOW(code >> 8), 0);
+    SET(g, COMPUTE_PGM_RSRC1, 1, field_make(COMPUTE_PGM_RSRC2__USER_SGPR, 7));
+    SET(g, COMPUTE_NUM_THREAD_X, 1, 1, 1);
+    SET(g, COMPUTE_USER_DATA_0, ADDRESS(address), 4, 0x31016FAC, value, 0, 0);
+    EMIT(g, DISPATCH_DIRECT, 1, 1, 1, DISPATCH_WAVE32);
 }
 
 void emit_release(guest *g, uint64_t address, uint32_t value) {

@@ -75,6 +75,9 @@ uint32_t float_bits(float value);
 uint32_t *emit(guest *g, uint32_t opcode, const uint32_t *body, size_t count);
 void set_registers(guest *g, uint32_t first, const uint32_t *values, size_t count);
 uint32_t *emit_write(guest *g, uint64_t address, uint32_t value);
+/* Dispatches one thread of SHADER_STORE_SUM, or of other code at `code` that takes its arguments.
+ */
+void emit_shader_write(guest *g, uint64_t code, uint64_t address, uint32_t value);
 void emit_release(guest *g, uint64_t address, uint32_t value);
 void emit_wait_equal(guest *g, uint64_t address, uint32_t value);
 

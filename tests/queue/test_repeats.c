@@ -20,11 +20,7 @@ static void by_fill(guest *g, uint64_t address, uint32_t word) {
 }
 
 static void by_shader(guest *g, uint64_t address, uint32_t word) {
-    SET(g, COMPUTE_PGM_LO, LOW(g->shaders >> 8) + SHADER_STORE_SUM, 0);
-    SET(g, COMPUTE_PGM_RSRC1, 1, field_make(COMPUTE_PGM_RSRC2__USER_SGPR, 7));
-    SET(g, COMPUTE_NUM_THREAD_X, 1, 1, 1);
-    SET(g, COMPUTE_USER_DATA_0, ADDRESS(address), 4, 0x31016FAC, word, 0, 0);
-    EMIT(g, DISPATCH_DIRECT, 1, 1, 1, 0x8001);
+    emit_shader_write(g, g->shaders + 256ull * SHADER_STORE_SUM, address, word);
 }
 
 static void by_cpu(guest *g, uint64_t address, uint32_t word) {

@@ -8,7 +8,6 @@
 
 enum {
     LOOKS = 2000,
-    WAVE32 = 0x8001,
     BLEND_FACTOR_INVALID = 31,
 };
 
@@ -39,11 +38,7 @@ static uint64_t draw_and_wait(guest *g) {
 /* Returns the address of the one word that it stores, which is `operand`. */
 static uint64_t dispatch(guest *g, uint64_t code, uint32_t operand) {
     uint64_t out = allocate(g, 4);
-    SET(g, COMPUTE_PGM_LO, LOW(code >> 8), 0);
-    SET(g, COMPUTE_PGM_RSRC1, 1, field_make(COMPUTE_PGM_RSRC2__USER_SGPR, 7));
-    SET(g, COMPUTE_NUM_THREAD_X, 1, 1, 1);
-    SET(g, COMPUTE_USER_DATA_0, ADDRESS(out), 4, 0x31016FAC, operand, 0, 0);
-    EMIT(g, DISPATCH_DIRECT, 1, 1, 1, WAVE32);
+    emit_shader_write(g, code, out, operand);
     return out;
 }
 

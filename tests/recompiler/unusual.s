@@ -145,14 +145,19 @@ debugged:
     ds_gws_barrier v0 gds
     s_endpgm
 
-// Jumps s4 bytes into a table whose second entry is data. The first stores 7.
-.org 0xb00
-    s_and_b32 s7, s4, 8
+// Jumps s4 & mask bytes past its own end.
+.macro jump_ahead mask
+    s_and_b32 s7, s4, \mask
     s_getpc_b64 s[8:9]
     s_add_u32 s7, s7, 16
     s_add_u32 s8, s8, s7
     s_addc_u32 s9, s9, 0
     s_setpc_b64 s[8:9]
+.endm
+
+// Jumps s4 bytes into a table whose second entry is data. The first stores 7.
+.org 0xb00
+    jump_ahead 8
     v_mov_b32 v1, 7
     s_branch chosen
     s_nop 0
@@ -167,12 +172,7 @@ chosen:
     s_nop 0
 .endm
 .org 0xc00
-    s_and_b32 s7, s4, 0x70
-    s_getpc_b64 s[8:9]
-    s_add_u32 s7, s7, 16
-    s_add_u32 s8, s8, s7
-    s_addc_u32 s9, s9, 0
-    s_setpc_b64 s[8:9]
+    jump_ahead 0x70
     v_mov_b32 v1, 7
     s_branch picked
     s_nop 0
